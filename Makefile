@@ -1,6 +1,6 @@
 GO ?= go
 # The benchmark is a module of its own, so that its dependencies stay out of Hookline's.
-MODULES := .
+MODULES := . bench
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo 0.0.0-dev))
 LDFLAGS := -X github.com/hookline-dev/hookline/internal/cli.version=$(VERSION)
 
