@@ -187,8 +187,12 @@ func (t *trial) fill(ctx context.Context, shape load.Shape) (*load.Run, error) {
 	if err := run.Publish(ctx, t.sender.api); err != nil {
 		return nil, err
 	}
-	if accepted := run.Result().Accepted; accepted < run.Events {
-		return nil, fmt.Errorf("only %d of the %d events to start from were accepted", accepted, run.Events)
+	result := run.Result()
+	if result.Accepted < run.Events {
+		return nil, fmt.Errorf("only %d of the %d events to start from were accepted", result.Accepted, run.Events)
+	}
+	if shape.Paused && result.Delivered > 0 {
+		return nil, fmt.Errorf("paused workspaces got %d deliveries, so there is no whole backlog to measure", result.Delivered)
 	}
 	return run, nil
 }
