@@ -80,7 +80,7 @@ func (d *dialer) askConnect(conn net.Conn, to netip.AddrPort) error {
 	answer, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxProxyAnswerBytes)), request) //nolint:bodyclose // The body is the tunnel.
 	switch {
 	case err != nil:
-		return fail(webhook.NetworkError, "the sender's proxy could not reach the host")
+		return errProxyDown
 	case answer.StatusCode == http.StatusProxyAuthRequired:
 		return errProxyLogin
 	case !successful(answer.StatusCode):
@@ -99,8 +99,10 @@ func (d *dialer) askSOCKS(conn net.Conn, to netip.AddrPort) error {
 		return nil
 	case strings.Contains(err.Error(), "authentication"): // the package has no error types
 		return errProxyLogin
-	default:
+	case strings.Contains(err.Error(), "unknown error"): // how it reports each of the proxy's refusals
 		return fail(webhook.NetworkError, "the sender's proxy could not reach the host")
+	default:
+		return errProxyDown
 	}
 }
 
