@@ -116,7 +116,7 @@ func (l *login) token(ctx context.Context, deadline time.Time, rejected *token) 
 
 func (l *login) fetch(ctx context.Context, deadline time.Time) (*token, error) {
 	client := &http.Client{
-		Transport:     tokenTransport{l, deadline},
+		Transport:     &tokenTransport{login: l, deadline: deadline},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	got, err := l.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
@@ -156,11 +156,14 @@ func explainTokenError(err error) *failure {
 type tokenTransport struct {
 	login    *login
 	deadline time.Time
+	// failed is why no answer came. After any error the package tries again with the credentials in the
+	// form, which only helps when a server has refused them in the header.
+	failed error
 }
 
-func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *tokenTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(request.Body)
-	if err := errors.Join(err, request.Body.Close()); err != nil {
+	if err := errors.Join(t.failed, err, request.Body.Close()); err != nil {
 		return nil, err
 	}
 	a, err := t.login.route.post(request.Context(), t.deadline, message{
@@ -173,6 +176,7 @@ func (t tokenTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		body:          body,
 	}, t.login.limits)
 	if err != nil {
+		t.failed = err
 		return nil, err
 	}
 	a.header.Del("Location") // or http.Client would parse it, and could fail on that

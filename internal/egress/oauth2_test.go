@@ -102,3 +102,24 @@ func TestAHungTokenServerUsesUpTheAttemptsTimeout(t *testing.T) {
 	p.destination.Timeout = brief
 	wantResult(t, p.send(p.Target(p.destination)), webhook.Timeout, 0, "OAuth2")
 }
+
+func TestCredentialsMoveToTheFormOnlyAfterARefusal(t *testing.T) {
+	p := setUpProtected(t)
+	p.receiver.Status(http.StatusOK)
+	p.tokens.Answer(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	wantResult(t, p.send(p.Target(p.destination)), webhook.NetworkError, 0, "closed the connection")
+	wantCount(t, "token requests", p.tokens.Count(), 1)
+
+	p.tokens.Answer(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		if r.PostFormValue("client_secret") != p.tokens.ClientSecret {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		_, _ = io.WriteString(w, `{"access_token":"abc"}`)
+	})
+	p.deliver(p.Target(p.destination))
+	if got := p.receiver.Next().Header.Get("Authorization"); got != "Bearer abc" {
+		t.Errorf("Authorization was %q", got)
+	}
+}

@@ -41,6 +41,9 @@ func parseProxy(raw string) (*url.URL, error) {
 
 // tunnel asks the proxy for the checked address. Given the name, it would look up an answer of its own.
 func (d *dialer) tunnel(ctx context.Context, to netip.AddrPort) (*net.TCPConn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err // the time went on earlier steps, which is not the proxy's fault
+	}
 	conn, err := d.net.DialContext(ctx, "tcp", d.proxy.Host)
 	tcp, ok := conn.(*net.TCPConn)
 	if err != nil || !ok {

@@ -31,6 +31,14 @@ func TestTheProxyIsAskedOnlyForCheckedAddresses(t *testing.T) {
 	})
 }
 
+func TestTimeSpentBeforeTheProxyIsATimeoutAndNotOurFailure(t *testing.T) {
+	eachProxy(t, func(t *testing.T, proxy *testnet.Proxy) {
+		f := setUp(t, func(s *Settings) { s.Proxy = proxy.URL() })
+		late := Destination{URL: testnet.NewReceiver(t, f.ca).URL("/"), Timeout: -1, Limits: lenient}
+		wantResult(t, f.send(f.Target(late)), webhook.Timeout, 0, "connecting")
+	})
+}
+
 func TestAProxyThatIsDownOrRefusesUsIsOurOwnFailure(t *testing.T) {
 	eachProxy(t, func(t *testing.T, proxy *testnet.Proxy) {
 		wantLocal := func(url, words string) {

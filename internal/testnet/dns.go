@@ -31,12 +31,15 @@ func NewDNS(t testing.TB) *DNS {
 	conn, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", anyPort)
 	must(t, err)
 	d := &DNS{Journal: newJournal[string](t, "DNS queries"), addr: conn.LocalAddr().String(), names: map[string]records{}}
-	started, stopped := make(chan struct{}), make(chan error, 1)
+	started, stopped := make(chan struct{}), make(chan struct{})
 	server := &dns.Server{PacketConn: conn, Handler: dns.HandlerFunc(d.serve), NotifyStartedFunc: func() { close(started) }}
-	go func() { stopped <- server.ActivateAndServe() }()
+	go func() {
+		defer close(stopped)
+		err = server.ActivateAndServe()
+	}()
 	select {
 	case <-started:
-	case err := <-stopped:
+	case <-stopped:
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

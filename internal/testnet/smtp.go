@@ -8,6 +8,7 @@ import (
 	"mime/quotedprintable"
 	"net/mail"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -52,11 +53,11 @@ func NewSMTP(t testing.TB) *SMTP {
 		return &mailSession{journal: s.Journal}, nil
 	}))
 	server.Domain, server.ErrorLog = "mail.test", log.New(io.Discard, "", 0)
-	stopped := make(chan error)
-	go func() { stopped <- server.Serve(listener) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = server.Serve(listener) })
 	t.Cleanup(func() {
 		_, _ = server.Close(), listener.Close() // Serve may not have taken the listener yet
-		<-stopped
+		serving.Wait()
 	})
 	return s
 }
