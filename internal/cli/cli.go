@@ -1,0 +1,117 @@
+// Package cli is the hookline command, with one file for each subcommand.
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// root lists the commands. Each is a struct of flags with a method such as
+//
+//	Run(ctx context.Context, streams *Streams) error
+//
+// A Help() string method gives it a longer text, and each example tag a line in --help and in docs/commands.md.
+// A command that embeds Connection, or whose parent does, may also ask for a *remote.
+type root struct {
+	Completion completionCommand `cmd:"" group:"Other" help:"Print a shell's completion script."`
+	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version and the build."`
+	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`
+}
+
+// The exit codes besides 0.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// Run runs one command line, without the program's name, and returns the exit code.
+func Run(ctx context.Context, args []string, streams *Streams) int {
+	helped := false
+	parser := newParser(kong.Writers(streams.Out, streams.Err), kong.Exit(func(int) { helped = true }))
+	command, err := parser.Parse(usual(args))
+	if helped {
+		return 0
+	}
+	if err != nil {
+		name := parser.Model.Name
+		if bad, ok := errors.AsType[*kong.ParseError](err); ok && bad.Context.Selected() != nil {
+			name = commandName(bad.Context.Selected())
+		}
+		streams.notef("hookline: %s\nRun '%s --help' for the usage.", err, name)
+		return exitUsage
+	}
+	command.BindTo(ctx, (*context.Context)(nil))
+	switch err := command.Run(streams); {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		streams.notef("hookline: interrupted")
+		return exitInterrupted
+	default:
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			streams.notef("hookline: %s", line)
+		}
+		if advice := adviceOn(err); advice != "" {
+			streams.notef("%s", advice)
+		}
+		return exitFailed
+	}
+}
+
+func newParser(options ...kong.Option) *kong.Kong {
+	return kong.Must(new(root), append(options,
+		kong.Name("hookline"),
+		kong.Description("Hookline sends your product's webhooks. Every flag is also an environment variable."),
+		kong.DefaultEnvars("HOOKLINE"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}),
+		kong.PostBuild(func(k *kong.Kong) error {
+			addExamples(k.Model.Node)
+			return nil
+		}),
+	)...)
+}
+
+func addExamples(node *kong.Node) {
+	for _, child := range node.Children {
+		if examples := child.Tag.GetAll("example"); len(examples) > 0 {
+			child.Detail = strings.TrimSpace(child.Detail + "\n\nExamples:\n\n  " + strings.Join(examples, "\n  "))
+		}
+		addExamples(child)
+	}
+}
+
+// commandName is what one types to reach a node, such as "hookline endpoint list".
+func commandName(node *kong.Node) string {
+	if node.Parent == nil {
+		return node.Name
+	}
+	return commandName(node.Parent) + " " + node.Name
+}
+
+// usual accepts what people type from habit: no arguments, help X, --version, and connection flags before the command.
+func usual(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return slices.Concat(args[1:], []string{"--help"})
+	case args[0] == "--version":
+		return []string{"version"}
+	}
+	command := 0
+	for command < len(args) && strings.HasPrefix(args[command], "-") {
+		if slices.Contains([]string{"--server", "--key", "--workspace", "-w", "--data"}, args[command]) {
+			command++
+		}
+		command++
+	}
+	if command >= len(args) {
+		return args
+	}
+	return slices.Concat(args[command:command+1], args[:command], args[command+1:])
+}
