@@ -1,0 +1,141 @@
+package dispatch
+
+import (
+	"runtime"
+	"time"
+
+	"github.com/hookline-dev/hookline/internal/webhook"
+)
+
+// youth is how long an attempt counts as keeping this node busy. After that it is taken to wait for its receiver.
+const youth = 5 * time.Millisecond
+
+// gate decides which ready lane starts an attempt next.
+//
+// It lets only a few young attempts run at once. More would not go faster on a busy node: they would open connections,
+// and their wait for a core would count against the receiver's timeout.
+type gate struct {
+	quick  []*lane // that have nothing in flight and no backlog, so their latency is what people see
+	steady []*lane
+	turns  int
+
+	flying   int
+	tenants  int // with attempts in flight
+	young    int
+	maxYoung int
+	born     webhook.Tick // when the young started, at the earliest
+	timer    *time.Timer
+	timing   bool
+	crowded  []*lane // refused by the node's cap
+}
+
+func newGate() gate { return gate{maxYoung: 32 * runtime.GOMAXPROCS(0)} }
+
+func (g *gate) lineUp(l *lane) {
+	if l.inLine = true; l.flying == 0 && !l.backlog {
+		g.quick = append(g.quick, l)
+	} else {
+		g.steady = append(g.steady, l)
+	}
+}
+
+// next takes lanes in turn, three quick ones for each of the others.
+func (g *gate) next() *lane {
+	line := &g.quick
+	if g.turns++; len(g.quick) == 0 || g.turns%4 == 0 && len(g.steady) > 0 {
+		line = &g.steady
+	}
+	l := (*line)[0]
+	*line = (*line)[1:]
+	return l
+}
+
+// admit starts as many attempts as may start.
+func (d *Dispatcher) admit(now webhook.Tick) {
+	g := &d.gate
+	if age := now.Sub(g.born); age >= youth || age < -youth {
+		g.born, g.young = now, 0
+	}
+	for len(g.quick)+len(g.steady) > 0 {
+		if g.young >= g.maxYoung {
+			d.admitLater()
+			return
+		}
+		l := g.next()
+		if l.inLine = false; !l.ready(now) {
+			continue
+		}
+		if !d.hasRoom(l) {
+			l.inLine, g.crowded = true, append(g.crowded, l)
+			continue
+		}
+		d.launch(l, now)
+		l.tend(now)
+	}
+}
+
+func (d *Dispatcher) admitLater() {
+	g := &d.gate
+	if g.timing {
+		return
+	}
+	if g.timing = true; g.timer != nil {
+		g.timer.Reset(youth)
+		return
+	}
+	g.timer = time.AfterFunc(youth, func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		g.timing = false
+		d.admit(d.Store.Now())
+	})
+}
+
+// hasRoom shares the node's cap. The first half is anyone's. The next three eighths go to workspaces below an equal
+// share of them, and the last eighth is kept for a first request of lanes that are not known to hang.
+func (d *Dispatcher) hasRoom(l *lane) bool {
+	g := &d.gate
+	first := l.flying == 0 && !l.stalled
+	switch share := d.MaxInFlight * 3 / 8 / (g.tenants + 1); {
+	case g.flying < d.MaxInFlight/2:
+		return true
+	case g.flying < d.MaxInFlight*7/8:
+		return first || l.tenant.flying <= share
+	default:
+		return first && g.flying < d.MaxInFlight && l.tenant.flying <= share
+	}
+}
+
+// retryCrowded lines the refused lanes up again.
+func (g *gate) retryCrowded() {
+	for _, l := range g.crowded {
+		g.lineUp(l)
+	}
+	g.crowded = nil
+}
+
+func (g *gate) enter(l *lane) (born webhook.Tick) {
+	if l.tenant.flying == 0 {
+		g.tenants++
+	}
+	l.flying++
+	l.tenant.flying++
+	g.flying++
+	g.young++
+	return g.born
+}
+
+func (g *gate) exit(l *lane, born webhook.Tick) {
+	l.flying--
+	g.flying--
+	if l.tenant.flying--; l.tenant.flying == 0 {
+		g.tenants--
+	}
+	if born == g.born && g.young > 0 {
+		g.young--
+	}
+	if len(g.crowded) > 0 { // the room that this attempt leaves may suit the lane that has waited longest
+		g.lineUp(g.crowded[0])
+		g.crowded = g.crowded[1:]
+	}
+}

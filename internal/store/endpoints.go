@@ -1,0 +1,63 @@
+package store
+
+import (
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/hookline-dev/hookline/internal/webhook"
+)
+
+// rowName binds a sealed value to its row.
+func rowName(table string, key webhook.Tick) string {
+	return table + "/" + strconv.FormatInt(int64(key), 10)
+}
+
+// SaveEndpoint creates or replaces an endpoint.
+func (tx *Tx) SaveEndpoint(w *webhook.Workspace, e *webhook.Endpoint) {
+	sealed := tx.store.ring.Seal([]byte(encode(e.Credentials)), rowName("endpoints", e.Key))
+	tx.w.exec(`INSERT INTO endpoints VALUES ($1, $2, $3, $4, $5) ON CONFLICT (key) DO UPDATE SET person = $3, doc = $4, sealed = $5`,
+		e.Key, w.Key, e.Person, encode(e), sealed)
+	tx.Changed(w.ID)
+}
+
+// readEndpoint reads the columns doc and sealed.
+func (s *Store) readEndpoint(e *webhook.Endpoint, row row) error {
+	if err := json.Unmarshal(row.raw(), e); err != nil {
+		return err
+	}
+	credentials, err := s.ring.Open(row.raw(), rowName("endpoints", e.Key))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(credentials, &e.Credentials); err != nil {
+		return err
+	}
+	return e.Compile()
+}
+
+// DeleteEndpoint removes an endpoint. Its deliveries and log are the caller's to remove.
+func (tx *Tx) DeleteEndpoint(w *webhook.Workspace, e *webhook.Endpoint) {
+	tx.w.exec(`DELETE FROM endpoints WHERE key = $1`, e.Key)
+	tx.w.exec(`DELETE FROM health WHERE endpoint = $1`, e.Key)
+	tx.Changed(w.ID)
+}
+
+// WorkspaceOf gives the id of an endpoint's workspace, or "" if the endpoint is gone.
+func (r Reader) WorkspaceOf(endpoint webhook.Tick) (string, error) {
+	return first(r, text, `SELECT id FROM workspaces WHERE key = (SELECT workspace FROM endpoints WHERE key = $1)`, endpoint)
+}
+
+// Health gives an endpoint's health as it stands now.
+func (r Reader) Health(w *webhook.Workspace, e *webhook.Endpoint) (webhook.Health, error) {
+	h, err := document[webhook.Health](r, `SELECT doc FROM health WHERE endpoint = $1`, e.Key)
+	if h == nil {
+		h = new(webhook.Health)
+	}
+	return w.Current(*h, e), err
+}
+
+// SaveHealth replaces an endpoint's health.
+func (tx *Tx) SaveHealth(endpoint webhook.Tick, h webhook.Health) {
+	tx.w.exec(`INSERT INTO health VALUES ($1, $2, $3) ON CONFLICT (endpoint) DO UPDATE SET failures = $2, doc = $3`, endpoint, h.Failures, encode(h))
+}

@@ -1,0 +1,150 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// Queue commits items of one kind in groups. A group is whatever gathered, in every queue, during the commit before
+// it; nothing ever waits for a group to fill.
+type Queue[T any] struct {
+	committer *committer
+	apply     func(*Tx, []T) error
+	done      func([]T, error)
+	items     []T
+}
+
+// NewQueue makes a queue. apply writes items, and may be called again for an item whose group failed. done gets each
+// item once, with the fate of its commit, and must not block. The queue's owner bounds what it adds.
+func NewQueue[T any](s *Store, apply func(*Tx, []T) error, done func([]T, error)) *Queue[T] {
+	q := &Queue[T]{committer: &s.group, apply: apply, done: done}
+	s.group.mu.Lock()
+	defer s.group.mu.Unlock()
+	s.group.queues = append(s.group.queues, q.take)
+	return q
+}
+
+// Add puts an item in the next group.
+func (q *Queue[T]) Add(item T) {
+	c := q.committer
+	c.mu.Lock()
+	stopped := c.stopped
+	if !stopped {
+		q.items = append(q.items, item)
+		c.waiting++
+		c.wake.Signal()
+	}
+	c.mu.Unlock()
+	if stopped {
+		q.done([]T{item}, errClosed)
+	}
+}
+
+// part is one queue's share of a group. Its functions take a range of its items.
+type part struct {
+	size  int
+	apply func(tx *Tx, from, to int) error
+	done  func(from, to int, err error)
+}
+
+// maxPart keeps a transaction short after a stall.
+const maxPart = 4096
+
+func (q *Queue[T]) take() part {
+	n := min(len(q.items), maxPart)
+	items := q.items[:n:n]
+	q.items = append(make([]T, 0, len(q.items)), q.items[n:]...)
+	return part{
+		size:  n,
+		apply: func(tx *Tx, from, to int) error { return q.apply(tx, items[from:to]) },
+		done:  func(from, to int, err error) { q.done(items[from:to], err) },
+	}
+}
+
+// committer is the goroutine behind every queue.
+type committer struct {
+	store   *Store
+	mu      sync.Mutex
+	wake    sync.Cond
+	queues  []func() part
+	waiting int
+	stopped bool
+	running sync.WaitGroup
+}
+
+func (c *committer) start(s *Store) {
+	c.store, c.wake.L = s, &c.mu
+	c.running.Go(func() {
+		for c.await() {
+			c.commit()
+		}
+	})
+}
+
+func (c *committer) stop() {
+	c.mu.Lock()
+	c.stopped = true
+	c.wake.Signal()
+	c.mu.Unlock()
+	c.running.Wait()
+}
+
+func (c *committer) await() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.waiting == 0 && !c.stopped {
+		c.wake.Wait()
+	}
+	return c.waiting > 0
+}
+
+func (c *committer) take() (group []part) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, take := range c.queues {
+		if p := take(); p.size > 0 {
+			group = append(group, p)
+			c.waiting -= p.size
+		}
+	}
+	return group
+}
+
+func (c *committer) commit() {
+	var group []part
+	err := c.store.Write(context.Background(), func(tx *Tx) error {
+		group = c.take() // only now, so that it includes what came during the wait for the lock
+		for _, p := range group {
+			if err := p.apply(tx, 0, p.size); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, ErrUnavailable) || err != nil && group == nil {
+		// Whatever has queued up meanwhile hears at once, not after a timeout of its own.
+		for _, p := range append(group, c.take()...) {
+			p.done(0, p.size, err)
+		}
+		return
+	}
+	for _, p := range group {
+		if err == nil {
+			p.done(0, p.size, nil)
+		} else {
+			c.isolate(p, 0, p.size)
+		}
+	}
+}
+
+// isolate halves a failing range until the bad item fails alone.
+func (c *committer) isolate(p part, from, to int) {
+	err := c.store.Write(context.Background(), func(tx *Tx) error { return p.apply(tx, from, to) })
+	if err == nil || to-from == 1 || errors.Is(err, ErrUnavailable) {
+		p.done(from, to, err)
+		return
+	}
+	c.isolate(p, from, (from+to)/2)
+	c.isolate(p, (from+to)/2, to)
+}

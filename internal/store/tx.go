@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookline-dev/hookline/internal/webhook"
+)
+
+// Everything stands for all workspaces where a change concerns a policy or the whole service.
+const Everything = ""
+
+// Tx is the transaction that may write. Methods without an error result report a failure at the commit.
+type Tx struct {
+	Reader
+	w       writer
+	last    webhook.Tick
+	ticked  bool
+	node    webhook.Tick
+	changed []string
+	queued  []Queued
+	grown   []webhook.Tick // workspaces with new events
+	after   []func()
+}
+
+const writeTimeout = 10 * time.Second
+
+// Write runs change in a transaction and commits it with fsync. Once it has returned, every node sees the change.
+// ctx ends only the wait for a turn: a caller that hangs up must not abort a commit halfway.
+func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	select {
+	case _, open := <-s.writing:
+		if !open {
+			return errClosed
+		}
+	case <-ctx.Done():
+		return unavailable(ctx.Err())
+	}
+	tx, err := s.transact(context.WithoutCancel(ctx), change)
+	if err == nil && s.Shared() && len(tx.changed) > 0 {
+		time.Sleep(syncGrace)
+	}
+	return err
+}
+
+func (s *Store) transact(ctx context.Context, change func(*Tx) error) (*Tx, error) {
+	defer func() { s.writing <- struct{}{} }()
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	w, err := s.db.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			w.rollback()
+		}
+	}()
+	tx := &Tx{Reader: Reader{ctx, w, s}, w: w}
+	if tx.last, tx.node, err = tx.sync(); err != nil {
+		return nil, err
+	}
+	if err := change(tx); err != nil {
+		return nil, err
+	}
+	told := tx.tellOtherNodes()
+	if tx.ticked {
+		w.exec(s.db.phrases().writeClock, tx.last)
+	}
+	locked := s.news.moment() // nothing else has committed since the sync
+	if err := w.commit(ctx); err != nil {
+		if s.Shared() {
+			s.spread([]string{Everything}, nil) // it may have gone through all the same
+		}
+		return nil, err
+	}
+	committed = true
+	tx.announce()
+	s.news.advance(told, locked)
+	return tx, nil
+}
+
+func (tx *Tx) announce() {
+	tx.store.spread(tx.changed, tx.queued)
+	tx.store.feeds.signal(tx.grown)
+	for _, f := range tx.after {
+		f()
+	}
+}
+
+func (s *Store) spread(changed []string, queued []Queued) {
+	watcher := s.watcher.Load()
+	for _, workspace := range changed {
+		s.catalog.forget(workspace)
+		watcher.Changed(workspace)
+	}
+	if len(queued) > 0 {
+		watcher.Queued(queued)
+	}
+}
+
+// Tick gives the time, as a tick later than any that has been given before.
+func (tx *Tx) Tick() webhook.Tick {
+	tx.last, tx.ticked = max(tx.last+1, tx.store.Now()), true
+	return tx.last
+}
+
+// Now gives the time.
+func (r Reader) Now() webhook.Tick { return r.store.Now() }
+
+// Changed makes every node drop what it holds of a workspace, or of Everything.
+func (tx *Tx) Changed(workspace string) {
+	if !slices.Contains(tx.changed, workspace) {
+		tx.changed = append(tx.changed, workspace)
+	}
+}
+
+// AfterCommit runs f once the transaction has committed, before the next one starts. f must not block.
+func (tx *Tx) AfterCommit(f func()) { tx.after = append(tx.after, f) }
+
+func (tx *Tx) signal(c chan struct{}) {
+	tx.AfterCommit(func() {
+		select {
+		case c <- struct{}{}:
+		default:
+		}
+	})
+}

@@ -1,0 +1,151 @@
+package webhook
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookline-dev/hookline/internal/filter"
+	"github.com/hookline-dev/hookline/wire"
+)
+
+// The reasons why an endpoint is disabled.
+const (
+	DisabledManually      = "manual"
+	DisabledGone          = "gone"
+	DisabledFailing       = "failing"
+	DisabledMemberRemoved = "member_removed"
+)
+
+// Endpoint is a receiver's address, what it takes, and how to send to it.
+type Endpoint struct {
+	Key            Tick              `json:"-"` // when it was created
+	ID             string            `json:"id"`
+	URL            string            `json:"url"`
+	Description    string            `json:"description,omitzero"`
+	Events         []string          `json:"events,omitzero"`     // nil takes every type
+	ProfileIDs     []string          `json:"profileIds,omitzero"` // nil takes every profile
+	Filter         string            `json:"filter,omitzero"`
+	Scopes         Scopes            `json:"scopes"` // of whoever last set url, events or filter
+	Person         string            `json:"-"`      // the member that it sends for
+	CreatedBy      wire.Actor        `json:"createdBy"`
+	DisabledReason string            `json:"disabledReason,omitzero"`
+	Paused         bool              `json:"paused,omitzero"`
+	Metadata       map[string]string `json:"metadata,omitzero"`
+	ExternalID     string            `json:"externalId,omitzero"`
+	Ordered        bool              `json:"ordered,omitzero"`
+	RateLimit      float64           `json:"rateLimit,omitzero"`
+	MaxInFlight    int               `json:"maxInFlight,omitzero"`
+	ResumedAt      Tick              `json:"resumedAt,omitzero"`
+	UpdatedAt      Tick              `json:"updatedAt"`
+
+	// Disabling and a new URL start a generation. That ends waiting deliveries at once, however many there are,
+	// since each carries the generation in which it was queued or last tried: see Ends.
+	Generation     int `json:"generation,omitzero"`
+	DisabledBefore int `json:"disabledBefore,omitzero"`
+	TriedBefore    int `json:"triedBefore,omitzero"` // tried at an old address
+	HeldBefore     int `json:"heldBefore,omitzero"`  // held at an old address by its breaker
+	HealthFrom     int `json:"healthFrom,omitzero"`  // failures of earlier generations are forgotten
+
+	Credentials Credentials `json:"-"`
+
+	filter *filter.Filter
+}
+
+// Credentials is the part of an endpoint that is stored sealed.
+type Credentials struct {
+	Secret   string            `json:"secret"`
+	Previous []PreviousSecret  `json:"previous,omitzero"` // newest first
+	Headers  map[string]string `json:"headers,omitzero"`
+	OAuth2   *OAuth2           `json:"oauth2,omitzero"`
+	TLS      *TLS              `json:"tls,omitzero"`
+}
+
+// PreviousSecret still signs for a while after a rotation.
+type PreviousSecret struct {
+	Secret    string `json:"secret"`
+	ExpiresAt Tick   `json:"expiresAt"`
+}
+
+// Compile readies the filter of an endpoint that was loaded or edited.
+func (e *Endpoint) Compile() (err error) {
+	if e.filter = nil; e.Filter != "" {
+		e.filter, err = filter.Compile(e.Filter)
+	}
+	return require(err == nil, "filter", "cannot be used: %v", err)
+}
+
+// NeedsData reports whether Takes reads an event's data.
+func (e *Endpoint) NeedsData() bool { return e.filter != nil }
+
+// Enabled reports whether new events go to the endpoint.
+func (e *Endpoint) Enabled() bool { return e.DisabledReason == "" }
+
+// Disable stops the endpoint and ends its waiting deliveries.
+func (e *Endpoint) Disable(reason string, now Tick) {
+	e.Generation++
+	e.DisabledReason, e.DisabledBefore, e.UpdatedAt = reason, e.Generation, now
+}
+
+// Ends gives the outcome of a delivery that a change to the endpoint has ended, or "" for one that still waits.
+func (e *Endpoint) Ends(d Delivery) Outcome {
+	switch {
+	case d.Generation < e.DisabledBefore:
+		return EndpointDisabled
+	case d.Generation < e.HeldBefore, d.Generation < e.TriedBefore && d.Attempts > 0:
+		return EndpointChanged
+	}
+	return ""
+}
+
+const (
+	maxSecrets = 5
+	maxOverlap = 30 * day
+)
+
+// Secrets gives the secrets that sign now, newest first, and the tick until which that holds.
+func (e *Endpoint) Secrets(now Tick) (secrets []string, until Tick) {
+	secrets, until = []string{e.Credentials.Secret}, Never
+	for _, old := range e.Credentials.Previous {
+		if old.ExpiresAt > now {
+			secrets, until = append(secrets, old.Secret), min(until, old.ExpiresAt)
+		}
+	}
+	return secrets, until
+}
+
+// Rotated gives the endpoint with a new secret.
+func (e *Endpoint) Rotated(in wire.Rotation, p *Policy, now Tick) (*Endpoint, error) {
+	overlap, err := rotationOverlap(in.Overlap, p)
+	if err != nil {
+		return nil, err
+	}
+	next := *e
+	if next.Credentials.Secret, err = chooseSecret(wire.Optional[string]{Set: in.Secret != "", Value: in.Secret}, p); err != nil {
+		return nil, err
+	}
+	next.UpdatedAt, next.Credentials.Previous = now, nil
+	for _, old := range slices.Concat([]PreviousSecret{{e.Credentials.Secret, Never}}, e.Credentials.Previous) {
+		old.ExpiresAt = min(old.ExpiresAt, now.Add(overlap))
+		usable := old.Secret != next.Credentials.Secret && p.Scheme.CheckSecret(old.Secret) == nil
+		if usable && old.ExpiresAt > now && len(next.Credentials.Previous) < maxSecrets-1 {
+			next.Credentials.Previous = append(next.Credentials.Previous, old)
+		}
+	}
+	return &next, nil
+}
+
+func rotationOverlap(text string, p *Policy) (time.Duration, error) {
+	if p.Scheme.Separator != nil {
+		return DurationField("overlap", text, p.RotationOverlap.Std(), maxOverlap)
+	}
+	overlap, err := DurationField("overlap", text, 0, maxOverlap)
+	return 0, firstError(err, require(overlap == 0, "overlap", "must be 0s: this workspace's scheme carries one signature only"))
+}
+
+func chooseSecret(given wire.Optional[string], p *Policy) (string, error) {
+	if !given.Set {
+		return p.Scheme.NewSecret(), nil
+	}
+	err := p.Scheme.CheckSecret(given.Value)
+	return given.Value, require(err == nil, "secret", "does not fit this workspace's signature scheme: %v", err)
+}
