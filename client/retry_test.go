@@ -50,7 +50,9 @@ func (s scripted) client(t *testing.T) *client.Client {
 	return c
 }
 
-func refusal(code wire.Code) string { return `{"error":{"code":"` + string(code) + `","message":"no"}}` }
+func refusal(code wire.Code) string {
+	return `{"error":{"code":"` + string(code) + `","message":"no"}}`
+}
 
 func TestRetriesRepeatTheSameRequest(t *testing.T) {
 	for name, call := range map[string]func(context.Context, *client.Client) error{

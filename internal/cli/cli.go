@@ -17,6 +17,20 @@ import (
 // A Help() string method gives it a longer text, and each example tag a line in --help and in docs/commands.md.
 // A command that embeds Connection, or whose parent does, may also ask for a *remote.
 type root struct {
+	Publish publishCommand `cmd:"" group:"Events" help:"Publish one event, or a file of them."`
+	Event   eventCommand   `cmd:"" group:"Events" help:"Read and cancel events."`
+	Listen  listenCommand  `cmd:"" group:"Events" help:"Forward a workspace's events, signed, to a local receiver."`
+
+	Workspace workspaceCommand `cmd:"" group:"Customers" help:"Manage workspaces and their portal links."`
+	Member    memberCommand    `cmd:"" group:"Customers" help:"Manage the people of a workspace."`
+	Key       keyCommand       `cmd:"" group:"Customers" help:"Manage the API keys of a workspace."`
+	Endpoint  endpointCommand  `cmd:"" group:"Customers" aliases:"webhook" help:"Manage, test and replay the endpoints of a workspace."`
+	Policy    policyCommand    `cmd:"" group:"Customers" help:"Set how webhooks are signed, retried and limited."`
+
+	Status statusCommand `cmd:"" group:"Operating" help:"Show the nodes, the backlog and the storage." example:"hookline status --json"`
+	Pause  pauseCommand  `cmd:"" group:"Operating" help:"Stop all sending. Events are accepted and wait." example:"hookline pause"`
+	Resume resumeCommand `cmd:"" group:"Operating" help:"Send again after a pause." example:"hookline resume"`
+
 	Completion completionCommand `cmd:"" group:"Other" help:"Print a shell's completion script."`
 	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version and the build."`
 	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`

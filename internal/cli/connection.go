@@ -86,10 +86,15 @@ func (c *Connection) dataDir() string {
 
 // named gives the workspace of a command that puts it in the path: its argument, or else --workspace.
 func (r *remote) named(argument string) (string, error) {
-	if id := cmp.Or(argument, r.workspace); id != "" {
-		return id, nil
+	id := cmp.Or(argument, r.workspace)
+	return id, needWorkspace(id)
+}
+
+func needWorkspace(id string) error {
+	if id == "" {
+		return errors.New("name the workspace with --workspace; 'hookline workspace list' shows them")
 	}
-	return "", errors.New("name the workspace with --workspace; 'hookline workspace list' shows them")
+	return nil
 }
 
 // adviceOn puts the fix for an error of the API in the command line's terms.

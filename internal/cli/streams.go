@@ -41,7 +41,9 @@ func writeLine(w io.Writer, format string, args []any) error {
 }
 
 // steers reports whether a character moves the cursor, starts an escape sequence or reorders text.
-func steers(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }
+func steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
 
 // printable writes such characters as JSON escapes, and replaces bytes that are not UTF-8.
 func printable(text string) string {
