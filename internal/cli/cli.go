@@ -14,7 +14,7 @@ import (
 //
 //	Run(ctx context.Context, streams *Streams) error
 //
-// A Help() string method gives it a longer text, and each example tag a line in --help and in docs/commands.md.
+// A Help() string method gives it a longer text, and an example tag (lines parted by \n) its examples in --help and in docs/commands.md.
 // A command that embeds Connection, or whose parent does, may also ask for a *remote.
 type root struct {
 	Publish publishCommand `cmd:"" group:"Events" help:"Publish one event, or a file of them."`
@@ -92,8 +92,8 @@ func newParser(options ...kong.Option) *kong.Kong {
 
 func addExamples(node *kong.Node) {
 	for _, child := range node.Children {
-		if examples := child.Tag.GetAll("example"); len(examples) > 0 {
-			child.Detail = strings.TrimSpace(child.Detail + "\n\nExamples:\n\n  " + strings.Join(examples, "\n  "))
+		if examples := child.Tag.Get("example"); examples != "" {
+			child.Detail = strings.TrimSpace(child.Detail + "\n\nExamples:\n\n  " + strings.ReplaceAll(examples, "\n", "\n  "))
 		}
 		addExamples(child)
 	}

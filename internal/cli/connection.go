@@ -43,7 +43,7 @@ type remote struct {
 }
 
 // ProvideRemote is called by kong for a Run method that takes a *remote.
-func (c *Connection) ProvideRemote(streams *Streams) (*remote, error) { //nolint:revive // only kong calls it
+func (c *Connection) ProvideRemote(streams *Streams) (*remote, error) {
 	dir := c.dataDir()
 	adminKey, _, _ := strings.Cut(os.Getenv("HOOKLINE_ADMIN_KEY"), ",")
 	key := cmp.Or(c.Key, adminKey)

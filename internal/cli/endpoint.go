@@ -11,19 +11,19 @@ import (
 
 type endpointCommand struct {
 	Connection
-	Create       endpointCreate       `cmd:"" aliases:"add" help:"Add an endpoint, and print its signing secret once." example:"hookline endpoint create -w acme https://acme.example/hooks --events 'order.*'" example:"hookline endpoint create -w acme https://acme.example/big --filter 'data.total > 100' --ordered"`
+	Create       endpointCreate       `cmd:"" aliases:"add" help:"Add an endpoint, and print its signing secret once." example:"hookline endpoint create -w acme https://acme.example/hooks --events 'order.*'\nhookline endpoint create -w acme https://acme.example/big --filter 'data.total > 100' --ordered"`
 	List         endpointList         `cmd:"" aliases:"ls" help:"List endpoints, oldest first." example:"hookline endpoint list -w acme"`
 	Get          endpointGet          `cmd:"" aliases:"show" help:"Show an endpoint and its health." example:"hookline endpoint get WH_ID -w acme"`
-	Update       endpointUpdate       `cmd:"" aliases:"set" help:"Change the fields given." example:"hookline endpoint update WH_ID -w acme --enabled --rate-limit 50" example:"hookline endpoint update WH_ID -w acme --events '*' --filter ''"`
+	Update       endpointUpdate       `cmd:"" aliases:"set" help:"Change the fields given." example:"hookline endpoint update WH_ID -w acme --enabled --rate-limit 50\nhookline endpoint update WH_ID -w acme --events '*' --filter ''"`
 	Delete       endpointDelete       `cmd:"" aliases:"remove,rm" help:"Delete an endpoint with its waiting deliveries and its log." example:"hookline endpoint delete WH_ID -w acme"`
 	Test         endpointTest         `cmd:"" help:"Send an example now. Fails unless it is delivered." example:"hookline endpoint test WH_ID -w acme --type order.paid"`
 	Rotate       endpointRotate       `cmd:"" aliases:"rotate-secret" help:"Give an endpoint a new signing secret." example:"hookline endpoint rotate WH_ID -w acme --overlap 1h"`
 	Attempts     endpointAttempts     `cmd:"" aliases:"log" help:"List attempts, newest first." example:"hookline endpoint attempts WH_ID -w acme --outcome timeout --since 2h"`
 	Deliveries   endpointDeliveries   `cmd:"" help:"List the events that an endpoint waits for or has missed." example:"hookline endpoint deliveries WH_ID -w acme --status missed --since 1d"`
-	Replay       endpointReplay       `cmd:"" help:"Send missed events again, or events by id." example:"hookline endpoint replay WH_ID -w acme --since 1d" example:"hookline endpoint replay WH_ID -w acme --event-ids EVT_ID"`
+	Replay       endpointReplay       `cmd:"" help:"Send missed events again, or events by id." example:"hookline endpoint replay WH_ID -w acme --since 1d\nhookline endpoint replay WH_ID -w acme --event-ids EVT_ID"`
 	ReplayStatus endpointReplayStatus `cmd:"" help:"Show a replay's progress." example:"hookline endpoint replay-status WH_ID RPL_ID -w acme"`
 	ReplayCancel endpointReplayCancel `cmd:"" help:"Stop a replay." example:"hookline endpoint replay-cancel WH_ID RPL_ID -w acme"`
-	Import       endpointImport       `cmd:"" help:"Create endpoints, and their workspaces, from CSV or JSON Lines." example:"hookline endpoint import --file endpoints.csv --dry-run" example:"hookline endpoint import --file export.csv --column customer=workspace --column target=url"`
+	Import       endpointImport       `cmd:"" help:"Create endpoints, and their workspaces, from CSV or JSON Lines." example:"hookline endpoint import --file endpoints.csv --dry-run\nhookline endpoint import --file export.csv --column customer=workspace --column target=url"`
 }
 
 // EndpointArgument names an endpoint.

@@ -93,9 +93,9 @@ func (l line) checkShape() error {
 	case !isText(l.text):
 		return errEncoding
 	case l.text[0] == '[':
-		return errors.New("this is a JSON list, and each line must be one object: convert the file with jq -c '.[]'")
+		return errors.New("this is a JSON list, and each line must be one object: convert the file with jq -c '.[]' FILE")
 	case string(l.text) == "{":
-		return errors.New("this object goes on over several lines, and each line must be one object: convert the file with jq -c .")
+		return errors.New("this object goes on over several lines, and each line must be one object: convert the file with jq -c . FILE")
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ const maxPolicyMiB = 8
 
 type policyCommand struct {
 	Connection
-	Apply  policyApply  `cmd:"" aliases:"put" help:"Create or replace a policy from a YAML or JSON file." example:"hookline policy apply strict.yaml" example:"hookline policy apply ours.yaml --name default"`
+	Apply  policyApply  `cmd:"" aliases:"put" help:"Create or replace a policy from a YAML or JSON file." example:"hookline policy apply strict.yaml\nhookline policy apply ours.yaml --name default"`
 	List   policyList   `cmd:"" aliases:"ls" help:"List policies." example:"hookline policy list"`
 	Get    policyGet    `cmd:"" aliases:"show" help:"Print a policy as YAML that apply takes." example:"hookline policy get default --effective"`
 	Delete policyDelete `cmd:"" aliases:"remove,rm" help:"Delete a policy that nothing uses." example:"hookline policy delete strict"`

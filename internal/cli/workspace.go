@@ -9,7 +9,7 @@ import (
 type workspaceCommand struct {
 	Connection
 	Create      workspaceCreate      `cmd:"" aliases:"add,put,set" help:"Create a workspace, or change the fields given." example:"hookline workspace create acme --name 'Acme Inc' --notify-emails ops@acme.example"`
-	Update      workspaceUpdate      `cmd:"" help:"Change a workspace that exists." example:"hookline workspace update acme --paused" example:"hookline workspace update acme --no-paused --policy strict"`
+	Update      workspaceUpdate      `cmd:"" help:"Change a workspace that exists." example:"hookline workspace update acme --paused\nhookline workspace update acme --no-paused --policy strict"`
 	List        workspaceList        `cmd:"" aliases:"ls" help:"List workspaces." example:"hookline workspace list --search acme"`
 	Get         workspaceGet         `cmd:"" aliases:"show" help:"Show a workspace." example:"hookline workspace get acme"`
 	Delete      workspaceDelete      `cmd:"" aliases:"remove,rm" help:"Delete a workspace with its endpoints, keys and events." example:"hookline workspace delete acme"`
