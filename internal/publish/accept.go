@@ -77,7 +77,9 @@ func (g *group) lookUp(calls []*call) (err error) {
 	return err
 }
 
-func nameOf(e *webhook.Event) store.EventName { return store.EventName{Workspace: e.Workspace, ID: e.ID} }
+func nameOf(e *webhook.Event) store.EventName {
+	return store.EventName{Workspace: e.Workspace, ID: e.ID}
+}
 
 // earlier gives the kept event that already has a draft's id, or nil.
 func (g *group) earlier(d draft) *webhook.Event {

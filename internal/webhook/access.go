@@ -8,12 +8,11 @@ import (
 
 // Caller is whoever acts on a workspace.
 type Caller struct {
-	Workspace string
-	Actor     wire.Actor
-	Person    *Member // nil sees what an owner sees
-	Scopes    Scopes
-	ReadOnly  bool
-	Admin     bool // the admin key acting as itself, which a policy's resend does not bind
+	Actor    wire.Actor
+	Person   *Member // nil sees what an owner sees
+	Scopes   Scopes
+	ReadOnly bool
+	Admin    bool // the admin key acting as itself, which a policy's resend does not bind
 }
 
 // Scopes says which scoped event types may be read.

@@ -38,7 +38,7 @@ func Digest(owner Tick, name string) int64 {
 type Attempt struct {
 	Seq        Tick // when it was recorded
 	Endpoint   Tick
-	Event      Tick // 0 for a test send
+	Event      Tick // negative for a test send, which has no stored event
 	EventID    string
 	Type       string
 	ProfileID  string
@@ -61,7 +61,7 @@ func NewAttempt(d Delivery, e *Event, r Result) Attempt {
 
 // SeesAttempt reports whether the caller may read the event that an attempt was for.
 func (w *Workspace) SeesAttempt(c *Caller, a *Attempt) bool {
-	if a.Event == 0 {
+	if a.Test() {
 		return w.Policy.Reads(c.Scopes, a.Type)
 	}
 	return w.SeesEvent(c, &Event{Type: a.Type, ProfileID: a.ProfileID})

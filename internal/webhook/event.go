@@ -79,7 +79,7 @@ func (e *Event) checkFields() error {
 		return notAType("type", e.Type)
 	case e.Data == nil:
 		return Invalid("data", "is required: give any JSON, such as {}")
-	case e.OwnID && !IsEventID(e.ID):
+	case e.OwnID && !madeOf(e.ID, "_-"):
 		return Invalid("id", "must be 1 to %d letters, digits, _ and -", maxName)
 	case e.OwnID && e.Envelope == SystemZeroEnvelope && !isEventUUID(e.ID):
 		return Invalid("id", "must be evt_ and a UUID in lower case under this workspace's policy")
@@ -88,9 +88,6 @@ func (e *Event) checkFields() error {
 	}
 	return CheckText("orderingKey", e.OrderingKey, maxOrderingKey)
 }
-
-// IsEventID reports whether an event could have this id.
-func IsEventID(id string) bool { return madeOf(id, "_-") }
 
 func isEventUUID(id string) bool {
 	suffix, prefixed := strings.CutPrefix(id, string(EventID))

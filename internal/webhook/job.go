@@ -100,5 +100,6 @@ func (j *Job) Cancels(e *Event) bool {
 
 // Cancelled reports whether an event has been cancelled, or is about to be.
 func (w *Workspace) Cancelled(e *Event) bool {
-	return e.State != EventKept || slices.ContainsFunc(w.Service.Cancelling, func(j Job) bool { return j.Cancels(e) })
+	return e.State != EventKept ||
+		w.ID != OperatorWorkspace && slices.ContainsFunc(w.Service.Cancelling, func(j Job) bool { return j.Cancels(e) })
 }

@@ -50,7 +50,7 @@ func HashKey(secret string) [sha256.Size]byte { return sha256.Sum256([]byte(secr
 
 // Caller gives the rights of the key's holder. person is the member behind it, if any.
 func (k *Key) Caller(person *Member) Caller {
-	c := Caller{Workspace: k.Workspace, Person: person, ReadOnly: k.ReadOnly, Scopes: Scopes{Only: k.Scopes}}
+	c := Caller{Person: person, ReadOnly: k.ReadOnly, Scopes: Scopes{Only: k.Scopes}}
 	switch k.Kind {
 	case PortalKey:
 		c.Actor, c.Scopes = ActorOf(person), EveryScope

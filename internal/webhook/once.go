@@ -86,7 +86,7 @@ func Keeps(refusal *wire.Error) bool {
 
 // Render writes the body of an answer. Answers are of our own types, which cannot fail.
 func Render[T any](answer T) []byte {
-	body, err := json.Marshal(answer, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	body, err := json.Marshal(answer, json.FormatNilSliceAsNull(true), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		panic(err)
 	}

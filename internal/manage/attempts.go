@@ -1,0 +1,126 @@
+package manage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookline-dev/hookline/internal/store"
+	"github.com/hookline-dev/hookline/internal/webhook"
+	"github.com/hookline-dev/hookline/wire"
+)
+
+func attemptListing(r store.Reader, e *webhook.Endpoint, span webhook.Span, keep func(*webhook.Attempt) bool) listing[*webhook.Attempt] {
+	return listing[*webhook.Attempt]{
+		keep:  keep,
+		place: func(a *webhook.Attempt) cursor { return tickCursor(a.Seq) },
+		fetch: func(after cursor, n int) ([]*webhook.Attempt, error) {
+			span, err := before(span, after)
+			if err != nil {
+				return nil, err
+			}
+			return r.Attempts(e.Key, span, n)
+		},
+	}
+}
+
+// Attempts lists an endpoint's log, newest first.
+func (s *Service) Attempts(ctx context.Context, c *Call, id string, q wire.AttemptQuery) (wire.List[wire.Attempt], error) {
+	if q.Outcome != "" && !slices.Contains(webhook.Outcomes, webhook.Outcome(q.Outcome)) {
+		return wire.List[wire.Attempt]{}, webhook.Invalid("outcome", "must be one of %v", webhook.Outcomes)
+	}
+	return s.attempts(ctx, c, id, q, func(a *webhook.Attempt) bool { return q.Outcome == "" || string(a.Outcome) == q.Outcome })
+}
+
+// TriedAttempts lists an endpoint's latest attempts, without the deliveries that ended unsent.
+func (s *Service) TriedAttempts(ctx context.Context, c *Call, id string, limit int) ([]wire.Attempt, error) {
+	page, err := s.attempts(ctx, c, id, wire.AttemptQuery{Page: wire.Page{Limit: limit}}, func(a *webhook.Attempt) bool { return a.Outcome.Tried() })
+	return page.Data, err
+}
+
+func (s *Service) attempts(ctx context.Context, c *Call, id string, q wire.AttemptQuery, keep func(*webhook.Attempt) bool) (out wire.List[wire.Attempt], err error) {
+	r := s.Store.Read(ctx)
+	e, err := c.endpoint(id)
+	if err != nil {
+		return out, err
+	}
+	start, err := r.LogStart(c.Within.Policy, e.Key)
+	if err != nil {
+		return out, err
+	}
+	span, err := spanOf(q.Period, start)
+	if err != nil {
+		return out, err
+	}
+	log := attemptListing(r, e, span, func(a *webhook.Attempt) bool {
+		return keep(a) && (q.EventID == "" || a.EventID == q.EventID) && c.Within.SeesAttempt(&c.Caller, a)
+	})
+	if q.EventID != "" {
+		if log.fetch, err = fetchByEvent(r, c, e, q.EventID, span); err != nil {
+			return out, err
+		}
+	}
+	return list(log, q.Page, viewAttempt)
+}
+
+// fetchByEvent finds an event's attempts by index.
+func fetchByEvent(r store.Reader, c *Call, e *webhook.Endpoint, id string, span webhook.Span) (func(cursor, int) ([]*webhook.Attempt, error), error) {
+	var found []*webhook.Attempt
+	event, err := findEvent(r, c.Within, id, store.WithoutData)
+	if sent, test := webhook.TestEventID.Tick(id); event != nil {
+		found, err = r.AttemptsFor([]webhook.Tick{event.Seq})
+	} else if test && err == nil {
+		found, err = r.AttemptsFor([]webhook.Tick{-sent})
+	}
+	return func(after cursor, n int) ([]*webhook.Attempt, error) {
+		span, err := before(span, after)
+		rows := slices.DeleteFunc(slices.Clone(found), func(a *webhook.Attempt) bool {
+			return a.Endpoint != e.Key || a.Seq < span.From || a.Seq >= span.To
+		})
+		return rows[:min(n, len(rows))], err
+	}, err
+}
+
+// Test makes one attempt now, with a type's example.
+func (s *Service) Test(ctx context.Context, c *Call, id string, in wire.TestSend) (out wire.AttemptAnswer, err error) {
+	e, err := c.endpoint(id)
+	if err != nil {
+		return out, err
+	}
+	event, err := c.Within.TestEvent(&c.Caller, e, in.Type, s.Store.Now())
+	if err != nil {
+		return out, err
+	}
+	// The request cannot be part of a commit, so an idempotency key is reserved before it and answered after it.
+	once, digest := onceOf(ctx), int64(0)
+	if once != nil {
+		if err := s.Store.Write(ctx, func(tx *store.Tx) (err error) {
+			if digest, err = claim(tx, once); err == nil {
+				tx.KeepAnswers([]*webhook.Answer{once.Answer(digest, 0, nil)})
+			}
+			return err
+		}); err != nil {
+			return out, err
+		}
+	}
+	ctx = context.WithoutCancel(ctx)
+	result := s.Dispatcher.Test(ctx, c.Within, e, event)
+	err = s.Store.Write(ctx, func(tx *store.Tx) error {
+		if once != nil {
+			tx.ForgetAnswer(digest)
+		}
+		if result.Local {
+			return nil
+		}
+		attempt := webhook.NewAttempt(webhook.Delivery{Endpoint: e.Key, Event: event.Seq}, event, result)
+		attempt.Seq = tx.Tick()
+		tx.AddAttempts([]*webhook.Attempt{&attempt})
+		if out.Attempt = viewAttempt(&attempt); once != nil {
+			tx.KeepAnswers([]*webhook.Answer{once.Answer(digest, once.Status, webhook.Render(out))})
+		}
+		return nil
+	})
+	if err == nil && result.Local {
+		return out, webhook.Refuse(wire.Unavailable, "the test could not be sent, through no fault of the receiver: try again shortly")
+	}
+	return out, err
+}
