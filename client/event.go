@@ -55,6 +55,6 @@ func (c *Client) CancelEvents(ctx context.Context, events wire.CancelEvents) (wi
 
 // GetCancellation reads that job's progress.
 func (c *Client) GetCancellation(ctx context.Context, id string) (wire.Cancellation, error) {
-	answer, err := get[wire.CancellationAnswer](ctx, c, at("/v1/events/cancel/%s", id))
+	answer, err := get[wire.CancellationAnswer](ctx, c, at("/v1/cancellations/%s", id))
 	return answer.Job, err
 }

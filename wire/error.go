@@ -8,7 +8,7 @@ type Code string
 // The error codes of the native API.
 const (
 	InvalidRequest       Code = "invalid_request"
-	InvalidAPIKey        Code = "invalid_api_key" //nolint:gosec // a code, not a key
+	InvalidAPIKey        Code = "invalid_api_key"
 	Forbidden            Code = "forbidden"
 	AccountSuspended     Code = "account_suspended"
 	NotFound             Code = "not_found"

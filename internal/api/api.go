@@ -82,7 +82,7 @@ func abandonBody(w http.ResponseWriter, r *http.Request) {
 func answer(w http.ResponseWriter, status int, body []byte) {
 	w.Header()["Content-Type"] = jsonType
 	w.WriteHeader(status)
-	_, _ = w.Write(body) //nolint:gosec // JSON, sent as such; a client that has gone is no fault of ours
+	_, _ = w.Write(body)
 }
 
 // Fail answers with an error, in the words of a door.

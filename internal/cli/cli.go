@@ -17,6 +17,9 @@ import (
 // A Help() string method gives it a longer text, and an example tag (lines parted by \n) its examples in --help and in docs/commands.md.
 // A command that embeds Connection, or whose parent does, may also ask for a *remote.
 type root struct {
+	Serve serveCommand `cmd:"" group:"Run" help:"Run the service." example:"hookline serve" example:"hookline serve --database postgres://hookline@db/hookline --admin-key $ADMIN --secret-key $SECRET"`
+	Dev   devCommand   `cmd:"" group:"Run" help:"Run the service on a laptop, with a demo workspace and a receiver." example:"hookline dev" example:"hookline dev --once"`
+
 	Publish publishCommand `cmd:"" group:"Events" help:"Publish one event, or a file of them."`
 	Event   eventCommand   `cmd:"" group:"Events" help:"Read and cancel events."`
 	Listen  listenCommand  `cmd:"" group:"Events" help:"Forward a workspace's events, signed, to a local receiver."`

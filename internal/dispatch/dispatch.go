@@ -37,6 +37,7 @@ type Dispatcher struct {
 	owned   atomic.Uint64 // shards, one bit each
 	held    atomic.Int64  // bytes of event data in windows and in flight
 	beat    atomic.Int64  // when the housekeeping last ran, in Unix nanoseconds
+	warned  atomic.Int64  // when a fault was last logged, in tens of seconds
 	loaders chan struct{} // bounds concurrent loads
 	work    chan *flight  // to idle workers
 	resweep chan struct{}
@@ -120,6 +121,13 @@ func (d *Dispatcher) Stop() {
 func (d *Dispatcher) Moving() bool {
 	_, leased := d.cluster.lease()
 	return leased && time.Since(time.Unix(0, d.beat.Load())) < 5*time.Second
+}
+
+// warn logs at most a line in ten seconds, since a fault of our own hits every lane.
+func (d *Dispatcher) warn(message string, err error) {
+	if now := time.Now().Unix() / 10; d.warned.Swap(now) != now && d.ctx.Err() == nil {
+		d.Log.Warn(message, "error", err)
+	}
 }
 
 func (d *Dispatcher) owns(endpoint webhook.Tick) bool {

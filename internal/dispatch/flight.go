@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -62,6 +63,9 @@ func (d *Dispatcher) fly(f *flight, scratch *scratch) {
 		l.update(func(now webhook.Tick) {
 			d.gate.exit(l, f.born)
 			l.giveBack(item{delivery, f.event})
+			if result.Error != "" {
+				d.warn("cannot send for a reason of our own, and will try again", errors.New(result.Error))
+			}
 			if current {
 				l.restUntil = now.Add(pauseAfterFault)
 			} else if l.route == f.route {

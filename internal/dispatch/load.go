@@ -149,9 +149,7 @@ func (l *lane) finishLoad(x *load, from, now webhook.Tick, err error) {
 	}()
 	switch {
 	case err != nil:
-		if l.d.ctx.Err() == nil && l.restUntil.Add(logFaultsEvery) < now {
-			l.d.Log.Warn("cannot read an endpoint's deliveries, and will try again", "workspace", x.workspace, "error", err)
-		}
+		l.d.warn("cannot read an endpoint's deliveries, and will try again", err)
 		l.from, l.restUntil = min(l.from, from), now.Add(pauseAfterFault)
 	case x.route == nil:
 		l.from = webhook.Never // a job removes what is left of it

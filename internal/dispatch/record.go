@@ -9,8 +9,6 @@ import (
 	"github.com/hookline-dev/hookline/internal/webhook"
 )
 
-const logFaultsEvery = 10 * time.Second
-
 // submit queues a result for its commit. The lock is held.
 func (d *Dispatcher) submit(f *flight) {
 	d.unrecorded++
@@ -129,9 +127,7 @@ func (d *Dispatcher) recorded(flights []*flight, err error) {
 }
 
 func (d *Dispatcher) rewrite(flights []*flight, err error) {
-	if !flights[0].turn.Rewritten {
-		d.Log.Warn("cannot record attempts, and will try again", "attempts", len(flights), "error", err)
-	}
+	d.warn("cannot record attempts, and will try again", err)
 	time.AfterFunc(pauseAfterFault, func() {
 		for _, f := range flights {
 			if f.turn.Rewritten = true; d.ctx.Err() == nil {

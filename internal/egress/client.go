@@ -72,7 +72,7 @@ func New(s Settings) (*Client, error) {
 		tls:       config,
 		resolver:  resolver,
 		dialer:    dialer,
-		pool:      newPool(min(fileLimit()/4, maxIdleConns)),
+		pool:      newPool(min(FileLimit()/4, maxIdleConns)),
 		stop:      stop,
 	}
 	c.sweeper.Go(func() {

@@ -11,4 +11,4 @@ import (
 // request is then sent again.
 func (s *socket) readArrived([]byte) (int, error) { return 0, os.ErrDeadlineExceeded }
 
-func fileLimit() int { return math.MaxInt32 }
+func FileLimit() int { return math.MaxInt32 }

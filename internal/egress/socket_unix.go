@@ -32,7 +32,7 @@ func (s *socket) readArrived(p []byte) (int, error) {
 	return read.n, nil
 }
 
-func fileLimit() int {
+func FileLimit() int {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
 		return 1024

@@ -79,3 +79,6 @@ func ownTLS(shared *tls.Config, own webhook.TLS) (*tls.Config, error) {
 	}
 	return config, nil
 }
+
+// Roots gives the certificates that the client trusts.
+func (c *Client) Roots() *x509.CertPool { return c.tls.RootCAs }

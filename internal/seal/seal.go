@@ -69,7 +69,7 @@ func (r Ring) IDs() []string {
 
 // Seal encrypts plain so that it opens for this row only.
 func (r Ring) Seal(plain []byte, row string) []byte {
-	return r[0].aead.Seal(bytes.Clone(r[0].id), nil, plain, []byte(row)) //nolint:gosec // the AEAD draws its own nonce
+	return r[0].aead.Seal(bytes.Clone(r[0].id), nil, plain, []byte(row))
 }
 
 // Open decrypts what Seal made for the same row.

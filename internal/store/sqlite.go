@@ -53,7 +53,11 @@ func openSQLite(dir string) (*sqlite, error) {
 	for range cap(db.readers) {
 		db.readers <- nil
 	}
-	var err error
+	// SQLite would let other users of the machine read a file that it makes itself.
+	file, err := os.OpenFile(db.path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		file.Close()
+	}
 	if db.writer, err = openSQLiteConn(db.path, writerPragmas); err == nil {
 		db.wal, err = startCheckpointer(db.path, db.writer.Conn)
 	}

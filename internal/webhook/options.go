@@ -102,7 +102,7 @@ func (x Edit) applyCredentials(c *Credentials) error {
 
 func editAuth(old *OAuth2, in *wire.Auth) (*OAuth2, error) {
 	if in == nil {
-		return nil, nil //nolint:nilnil // null removes it
+		return nil, nil // null removes it
 	}
 	auth := &OAuth2{TokenURL: in.TokenURL, ClientID: in.ClientID, ClientSecret: in.ClientSecret, Scopes: in.Scopes}
 	if auth.ClientSecret == "" && old != nil && old.TokenURL == auth.TokenURL {

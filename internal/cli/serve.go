@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+
+	"github.com/hookline-dev/hookline/internal/server"
+)
+
+type serveCommand struct {
+	server.Settings
+	LogFormat string `enum:"text,json" default:"text" placeholder:"FORMAT" help:"The log's format: text (the default) or json."`
+}
+
+// heapFloor is never touched, so it takes no memory. It keeps the collector from running hundreds of times a second
+// on a small heap, and unlike a higher GOGC it does not multiply a large one.
+const heapFloor = 32 << 20
+
+func (c *serveCommand) Run(ctx context.Context, streams *Streams) error {
+	defer runtime.KeepAlive(make([]byte, heapFloor))
+	if c.Log = slog.New(slog.NewTextHandler(streams.Err, nil)); c.LogFormat == "json" {
+		c.Log = slog.New(slog.NewJSONHandler(streams.Err, nil))
+	}
+	s, err := server.Start(ctx, c.Settings)
+	if err != nil {
+		return err
+	}
+	c.Log.Info("listening", "url", s.URL)
+	if s.Fresh {
+		c.greet(streams)
+	}
+	<-ctx.Done()
+	c.Log.Info("stopping once the attempts in flight are recorded; a second signal stops at once")
+	return s.Stop()
+}
+
+func (c *serveCommand) greet(streams *Streams) {
+	data := ""
+	if c.Data != usualDataDirs[0] && c.Data != usualDataDirs[1] {
+		data = " --data " + shellQuote(c.Data)
+	}
+	if len(c.AdminKey) > 0 {
+		data += " --key ADMIN_KEY"
+	}
+	_ = streams.printf(`
+Hookline is running, with its data in %[1]s. Next, in another terminal:
+
+  hookline workspace create acme%[2]s
+  hookline endpoint create https://example.com/webhooks -w acme%[2]s
+  hookline publish order.paid '{"total": 42}' -w acme%[2]s
+`, c.Data, data)
+}
