@@ -34,6 +34,9 @@ type root struct {
 	Pause  pauseCommand  `cmd:"" group:"Operating" help:"Stop all sending. Events are accepted and wait." example:"hookline pause"`
 	Resume resumeCommand `cmd:"" group:"Operating" help:"Send again after a pause." example:"hookline resume"`
 
+	DataCommands
+	OutboxCommands
+
 	Completion completionCommand `cmd:"" group:"Other" help:"Print a shell's completion script."`
 	Version    versionCommand    `cmd:"" group:"Other" help:"Print the version and the build."`
 	Complete   completeCommand   `cmd:"" hidden:"" passthrough:""`

@@ -37,6 +37,7 @@ type Server struct {
 	publisher  *publish.Publisher
 	dispatcher *dispatch.Dispatcher
 	manage     *manage.Service
+	outbox     outboxState
 	closing    chan struct{}
 	stops      []func() error // run last to first
 }
@@ -90,6 +91,9 @@ func (s *Server) start(ctx context.Context) (err error) {
 		return err
 	}
 	s.startBackground(mailer)
+	if err := s.startOutbox(ctx); err != nil {
+		return err
+	}
 	handler, err := s.routes()
 	if err != nil {
 		return err
@@ -186,6 +190,7 @@ func (s *Server) routes() (http.Handler, error) {
 		w.Write(spec)
 	}))
 	s.addHealthRoutes(a)
+	s.addPages(a, spec)
 	return a, err
 }
 

@@ -32,6 +32,8 @@ type Settings struct {
 	SMTPURL  string `name:"smtp-url" placeholder:"URL" help:"The mail server: smtp:// (STARTTLS, required off loopback) or smtps://."`
 	MailFrom string `placeholder:"ADDRESS" help:"The sender of mail to customers."`
 
+	OutboxSettings
+
 	Paused      bool   `help:"Accept events and send none, until 'hookline resume'."`
 	DebugListen string `placeholder:"HOST:PORT" help:"Serve Go profiles here, with no key. Keep it on loopback."`
 

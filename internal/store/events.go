@@ -21,6 +21,7 @@ func (tx *Tx) AddEvents(events []*webhook.Event) {
 		texts("type", events, func(e *webhook.Event) string { return e.Type }),
 		texts("profile_id", events, func(e *webhook.Event) string { return e.ProfileID }),
 		texts("ordering_key", events, func(e *webhook.Event) string { return e.OrderingKey }),
+		blobs("trace", events, func(e *webhook.Event) []byte { return e.Trace }),
 		blobs("data", events, func(e *webhook.Event) []byte { return e.Data }),
 	)
 	for _, e := range events {
@@ -46,14 +47,14 @@ const (
 )
 
 func selectEvents(detail Detail) string {
-	return `SELECT seq, workspace, at, envelope, state, id, type, profile_id, ordering_key, length(data), ` + string(detail) + ` FROM events WHERE `
+	return `SELECT seq, workspace, at, envelope, state, id, type, profile_id, ordering_key, trace, length(data), ` + string(detail) + ` FROM events WHERE `
 }
 
 func scanEvent(r row) *webhook.Event {
 	return &webhook.Event{
 		Seq: tick(r), Workspace: tick(r), At: time.UnixMilli(r.int()).UTC(), Envelope: webhook.Envelopes[r.int()],
 		State: webhook.EventState(r.int()), ID: text(r), Type: text(r), ProfileID: text(r), OrderingKey: text(r),
-		Size: number(r), Data: blob(r),
+		Trace: blob(r), Size: number(r), Data: blob(r),
 	}
 }
 

@@ -21,6 +21,7 @@ type Event struct {
 	OrderingKey string
 	Envelope    Envelope // fixed at acceptance, so that every attempt has the same body
 	State       EventState
+	Trace       []byte // the span of its publish, if that was traced
 	Data        []byte // empty where it was not read
 	Size        int    // of the data
 

@@ -37,7 +37,7 @@ CREATE INDEX health_by_failures ON health (failures) WHERE failures <> 0;
 CREATE TABLE events (
     seq bigint PRIMARY KEY, workspace bigint NOT NULL, at bigint NOT NULL, digest bigint NOT NULL, cap_number bigint NOT NULL,
     envelope smallint NOT NULL, state smallint NOT NULL, id text NOT NULL, type text NOT NULL, profile_id text NOT NULL,
-    ordering_key text NOT NULL, data bytea NOT NULL
+    ordering_key text NOT NULL, trace bytea NOT NULL, data bytea NOT NULL
 );
 -- Compression would run inside the write lock.
 ALTER TABLE events ALTER data SET STORAGE EXTERNAL;
@@ -61,6 +61,13 @@ CREATE TABLE attempts (
 );
 CREATE INDEX attempts_by_owner ON attempts (endpoint, seq);
 CREATE INDEX attempts_by_event ON attempts (event);
+
+-- Attempts summed by the hour. Endpoint 0 holds the sum of all.
+CREATE TABLE traffic (
+    endpoint bigint NOT NULL, hour bigint NOT NULL, delivered bigint NOT NULL, failed bigint NOT NULL, latency_ms bigint NOT NULL,
+    PRIMARY KEY (endpoint, hour)
+);
+CREATE INDEX traffic_by_hour ON traffic (hour);
 
 CREATE TABLE answers (
     seq bigint PRIMARY KEY, digest bigint NOT NULL, fingerprint bigint NOT NULL, status smallint NOT NULL, sealed bytea NOT NULL

@@ -37,7 +37,7 @@ CREATE INDEX health_by_failures ON health (failures) WHERE failures <> 0;
 CREATE TABLE events (
     seq INTEGER PRIMARY KEY, workspace INTEGER NOT NULL, at INTEGER NOT NULL, digest INTEGER NOT NULL, cap_number INTEGER NOT NULL,
     envelope INTEGER NOT NULL, state INTEGER NOT NULL, id TEXT NOT NULL, type TEXT NOT NULL, profile_id TEXT NOT NULL,
-    ordering_key TEXT NOT NULL, data BLOB NOT NULL
+    ordering_key TEXT NOT NULL, trace BLOB NOT NULL, data BLOB NOT NULL
 ) STRICT;
 CREATE INDEX events_by_digest ON events (digest) WHERE digest <> 0;
 CREATE INDEX events_capped ON events (workspace, seq, cap_number) WHERE cap_number <> 0;
@@ -68,6 +68,13 @@ CREATE TABLE attempts_by_owner (owner INTEGER NOT NULL, seq INTEGER NOT NULL, PR
 CREATE TRIGGER unindex_attempt AFTER DELETE ON attempts BEGIN
     DELETE FROM attempts_by_owner WHERE owner = old.endpoint AND seq = old.seq;
 END;
+
+-- Attempts summed by the hour. Endpoint 0 holds the sum of all.
+CREATE TABLE traffic (
+    endpoint INTEGER NOT NULL, hour INTEGER NOT NULL, delivered INTEGER NOT NULL, failed INTEGER NOT NULL, latency_ms INTEGER NOT NULL,
+    PRIMARY KEY (endpoint, hour)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX traffic_by_hour ON traffic (hour);
 
 CREATE TABLE answers (
     seq INTEGER PRIMARY KEY, digest INTEGER NOT NULL, fingerprint INTEGER NOT NULL, status INTEGER NOT NULL, sealed BLOB NOT NULL

@@ -1,0 +1,4 @@
+package cli
+
+// DataCommands look after the data.
+type DataCommands struct{}

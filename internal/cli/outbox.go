@@ -1,0 +1,4 @@
+package cli
+
+// OutboxCommands look after an application's outbox.
+type OutboxCommands struct{}
