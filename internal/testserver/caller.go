@@ -24,13 +24,16 @@ type Caller struct {
 // NewCaller calls the server at a URL with a key.
 func NewCaller(t testing.TB, url, key string) Caller {
 	c := Caller{t, &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 64}}, new(atomic.Pointer[string]), http.Header{}}
-	c.url.Store(&url)
+	c.MoveTo(url)
 	t.Cleanup(c.client.CloseIdleConnections)
 	return c.With("Authorization", "Bearer "+key)
 }
 
 // URL gives the server's address.
 func (c Caller) URL() string { return *c.url.Load() }
+
+// MoveTo gives the caller and all its copies another address.
+func (c Caller) MoveTo(url string) { c.url.Store(&url) }
 
 // With sets a header.
 func (c Caller) With(name, value string) Caller {

@@ -2,10 +2,10 @@
 package testserver
 
 import (
-	"bytes"
 	"context"
 	"log/slog"
 	"net/netip"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -34,7 +34,7 @@ type Server struct {
 
 	running *server.Server
 	ahead   *atomic.Int64
-	log     *lockedBuffer
+	log     *Buffer
 }
 
 // Option changes the settings of a server before it starts.
@@ -49,7 +49,7 @@ func Each(t *testing.T, test func(*testing.T, *Server), options ...Option) {
 // Start starts a server that stops with the test. An empty URL means SQLite.
 func Start(t testing.TB, databaseURL string, options ...Option) *Server {
 	t.Helper()
-	s := &Server{CA: testnet.NewCA(t), DNS: testnet.NewDNS(t), ahead: new(atomic.Int64), log: new(lockedBuffer)}
+	s := &Server{CA: testnet.NewCA(t), DNS: testnet.NewDNS(t), ahead: new(atomic.Int64), log: new(Buffer)}
 	s.Settings = server.Settings{
 		Data: t.TempDir(), Database: databaseURL,
 		AdminKey: []string{AdminKey}, PublishKey: []string{PublishKey}, GatewayKey: []string{GatewayKey}, SecretKey: []string{SecretKey},
@@ -90,7 +90,7 @@ func (s *Server) Restart() {
 		s.t.Fatalf("start the server: %v", err)
 	}
 	s.running = running
-	s.url.Store(&running.URL)
+	s.MoveTo(running.URL)
 }
 
 // Stop stops the server cleanly.
@@ -118,19 +118,22 @@ func (s *Server) Receiver(options ...testnet.Option) *testnet.Receiver {
 }
 
 // Log gives what the server has logged.
-func (s *Server) Log() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.text.String()
-}
+func (s *Server) Log() string { return s.log.String() }
 
-type lockedBuffer struct {
+// Buffer collects text that one goroutine writes while another reads it.
+type Buffer struct {
 	mu   sync.Mutex
-	text bytes.Buffer
+	text strings.Builder
 }
 
-func (b *lockedBuffer) Write(p []byte) (int, error) {
+func (b *Buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.text.Write(p)
+}
+
+func (b *Buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
 }
