@@ -7,7 +7,8 @@ type Status struct {
 	Backlog           Backlog         `json:"backlog"`
 	Storage           Storage         `json:"storage"`
 	LargestWorkspaces []WorkspaceSize `json:"largestWorkspaces"`
-	Outbox            *OutboxStatus   `json:"outbox" doc:"Null without --outbox."`
+	Outbox            *OutboxStatus   `json:"outbox" doc:"Null without --outbox, or while it cannot be read."`
+	OutboxError       string          `json:"outboxError,omitempty" doc:"Why the outbox cannot be read."`
 }
 
 // Node is one process of the service.
@@ -19,7 +20,7 @@ type Node struct {
 
 // Backlog is what still waits.
 type Backlog struct {
-	Waiting      int   `json:"waiting"`
+	Waiting      int   `json:"waiting" doc:"Counted up to 5,000,000."`
 	OldestDueAt  *Time `json:"oldestDueAt" doc:"Of the deliveries that nothing holds back on purpose."`
 	OpenBreakers int   `json:"openBreakers"`
 }

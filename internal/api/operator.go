@@ -16,6 +16,12 @@ func (op Operation) forLinks() Operation {
 	return op
 }
 
+// AddStatus adds the route that describes the running service.
+func (a *API) AddStatus(status func(context.Context) (wire.Status, error)) {
+	Add(a, forAdmin("GET /v1/status", "getStatus", "See the nodes, the backlog and the storage"),
+		func(ctx context.Context, _ *Request, _ None, _ None) (wire.Status, error) { return status(ctx) })
+}
+
 func (a *API) addOperatorRoutes() {
 	m := a.Manage
 	Add(a, forAdmin("GET /v1/workspaces", "listWorkspaces", "List workspaces"),

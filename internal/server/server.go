@@ -183,6 +183,7 @@ func filesFor(parts int) int { return max(16, min(egress.FileLimit()/parts, 16_3
 
 func (s *Server) routes() (http.Handler, error) {
 	a := api.New(s.manage, s.publisher, s.Log)
+	a.AddStatus(s.status)
 	systemzero.AddRoutes(a)
 	spec, err := a.OpenAPI()
 	a.Handle("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
