@@ -11,8 +11,11 @@ import (
 
 // submit queues a result for its commit. The lock is held.
 func (d *Dispatcher) submit(f *flight) {
-	d.unrecorded++
-	d.results.Add(f)
+	if d.unrecorded++; f.turn.Delivery.Chain != 0 {
+		d.results.Add(f) // the next of its key waits for it
+	} else {
+		d.results.AddSoon(f)
+	}
 }
 
 // record writes results, and what follows from them for their endpoints.

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	"github.com/hookline-dev/hookline/internal/webhook"
 )
 
@@ -28,8 +30,13 @@ func (r Reader) Waiting(events, endpoints []webhook.Tick) ([]webhook.Delivery, e
 	if len(events) == 0 {
 		return nil, nil
 	}
-	return collect(r, scanDelivery, selectDeliveries+`endpoint = ANY($2) AND due = ANY($1) AND due - event = 0 UNION ALL `+
-		selectDeliveries+`event = ANY($1) AND due <> event`, events, endpoints)
+	const moved = selectDeliveries + `event + 0 = ANY($1) AND due <> event UNION ALL `
+	if len(endpoints) == 1 {
+		return collect(r, scanDelivery, moved+r.store.db.phrases().fresh, events, endpoints[0])
+	}
+	// Events that concern many endpoints are neighbours, so a range for each endpoint beats a probe for each pair.
+	return collect(r, scanDelivery, moved+selectDeliveries+`endpoint = ANY($2) AND due >= $3 AND due <= $4
+		AND due - event = 0 AND due + 0 = ANY($1)`, events, endpoints, slices.Min(events), slices.Max(events))
 }
 
 // CountWaiting counts, up to a limit, the deliveries that webhook.Endpoint.Ends leaves waiting. It looks at the last

@@ -57,6 +57,8 @@ type phrases struct {
 	readClock  string
 	writeClock string
 	size       string
+	// fresh selects the fresh deliveries of the events $1 at the endpoint $2, with a probe for each.
+	fresh string
 	// owned selects the seqs of owner $1 from $2 up to $3 in a log table, at most $4.
 	owned func(table, owner, direction string) string
 }

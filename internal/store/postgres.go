@@ -82,9 +82,11 @@ var postgresPhrases = phrases{
 	readClock:  `SELECT last_value FROM clock`,
 	writeClock: `SELECT setval('clock', $1)`,
 	size:       `SELECT pg_database_size(current_database())`,
+	fresh: `SELECT found.* FROM unnest($1::bigint[]) AS list(value),
+		LATERAL (` + selectDeliveries + `endpoint = $2 AND due = value AND event = value OFFSET 0) AS found`,
 	// Said this way, only the index by owner gives the order; the planner would otherwise walk the primary key.
 	owned: func(table, owner, direction string) string {
-		return `SELECT seq FROM ` + table + ` WHERE ` + owner + ` BETWEEN $1 AND $1
+		return `SELECT seq FROM ` + table + ` WHERE ` + owner + ` <> 0 AND ` + owner + ` BETWEEN $1 AND $1
 			AND (` + owner + `, seq) >= ($1, $2) AND (` + owner + `, seq) < ($1, $3) AND seq >= $2 AND seq < $3
 			ORDER BY ` + owner + ` ` + direction + `, seq ` + direction + ` LIMIT $4`
 	},

@@ -4,21 +4,32 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 // Queue commits items of one kind in groups. A group is whatever gathered, in every queue, during the commit before
-// it; nothing ever waits for a group to fill.
+// it: an item that someone waits for never waits for its group to fill.
 type Queue[T any] struct {
 	committer *committer
 	apply     func(*Tx, []T) error
 	done      func([]T, error)
 	items     []T
+	due       bool // its items go in the next group
+	timer     *time.Timer
 }
 
 // NewQueue makes a queue. apply writes items, and may be called again for an item whose group failed. done gets each
 // item once, with the fate of its commit, and must not block. The queue's owner bounds what it adds.
 func NewQueue[T any](s *Store, apply func(*Tx, []T) error, done func([]T, error)) *Queue[T] {
 	q := &Queue[T]{committer: &s.group, apply: apply, done: done}
+	q.timer = time.AfterFunc(time.Hour, func() {
+		s.group.mu.Lock()
+		defer s.group.mu.Unlock()
+		if len(q.items) > 0 {
+			q.fallDue()
+		}
+	})
+	q.timer.Stop()
 	s.group.mu.Lock()
 	defer s.group.mu.Unlock()
 	s.group.queues = append(s.group.queues, q.take)
@@ -26,19 +37,35 @@ func NewQueue[T any](s *Store, apply func(*Tx, []T) error, done func([]T, error)
 }
 
 // Add puts an item in the next group.
-func (q *Queue[T]) Add(item T) {
+func (q *Queue[T]) Add(item T) { q.add(item, true) }
+
+// Items that nobody waits for gather this long, or to this many. That makes for fewer commits in the others' way.
+const (
+	gatherTime  = 10 * time.Millisecond
+	gatherItems = 512
+)
+
+// AddSoon puts an item in a group within a few milliseconds.
+func (q *Queue[T]) AddSoon(item T) { q.add(item, false) }
+
+func (q *Queue[T]) add(item T, now bool) {
 	c := q.committer
 	c.mu.Lock()
-	stopped := c.stopped
-	if !stopped {
-		q.items = append(q.items, item)
-		c.waiting++
-		c.wake.Signal()
+	defer c.mu.Unlock()
+	if c.stopped {
+		go q.done([]T{item}, errClosed)
+		return
 	}
-	c.mu.Unlock()
-	if stopped {
-		q.done([]T{item}, errClosed)
+	if q.items = append(q.items, item); now || len(q.items) >= gatherItems {
+		q.fallDue()
+	} else if len(q.items) == 1 {
+		q.timer.Reset(gatherTime)
 	}
+}
+
+func (q *Queue[T]) fallDue() {
+	q.due, q.committer.due = true, true
+	q.committer.wake.Signal()
 }
 
 // part is one queue's share of a group. Its functions take a range of its items.
@@ -52,9 +79,15 @@ type part struct {
 const maxPart = 4096
 
 func (q *Queue[T]) take() part {
+	if !q.due && !q.committer.stopped {
+		return part{}
+	}
 	n := min(len(q.items), maxPart)
 	items := q.items[:n:n]
 	q.items = append(make([]T, 0, len(q.items)), q.items[n:]...)
+	if q.due = false; len(q.items) > 0 {
+		q.fallDue()
+	}
 	return part{
 		size:  n,
 		apply: func(tx *Tx, from, to int) error { return q.apply(tx, items[from:to]) },
@@ -68,7 +101,7 @@ type committer struct {
 	mu      sync.Mutex
 	wake    sync.Cond
 	queues  []func() part
-	waiting int
+	due     bool
 	stopped bool
 	running sync.WaitGroup
 }
@@ -84,7 +117,7 @@ func (c *committer) start(s *Store) {
 
 func (c *committer) stop() {
 	c.mu.Lock()
-	c.stopped = true
+	c.stopped, c.due = true, true
 	c.wake.Signal()
 	c.mu.Unlock()
 	c.running.Wait()
@@ -93,19 +126,19 @@ func (c *committer) stop() {
 func (c *committer) await() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for c.waiting == 0 && !c.stopped {
+	for !c.due && !c.stopped {
 		c.wake.Wait()
 	}
-	return c.waiting > 0
+	return c.due
 }
 
 func (c *committer) take() (group []part) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.due = false
 	for _, take := range c.queues {
 		if p := take(); p.size > 0 {
 			group = append(group, p)
-			c.waiting -= p.size
 		}
 	}
 	return group

@@ -81,6 +81,7 @@ var sqlitePhrases = phrases{
 	readClock:  `SELECT tick FROM clock`,
 	writeClock: `UPDATE clock SET tick = $1`,
 	size:       `SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`,
+	fresh:      selectDeliveries + `endpoint = $2 AND due = ANY($1) AND due - event = 0`,
 	owned: func(table, owner, direction string) string {
 		return `SELECT seq FROM ` + table + `_by_owner WHERE owner = $1 AND seq >= $2 AND seq < $3 UNION ALL
 			SELECT seq FROM ` + table + ` WHERE +` + owner + ` = $1 AND seq >= max($2, (SELECT indexed + 1 FROM clock)) AND seq < $3

@@ -41,7 +41,9 @@ CREATE TABLE events (
 );
 -- Compression would run inside the write lock.
 ALTER TABLE events ALTER data SET STORAGE EXTERNAL;
-CREATE INDEX events_by_owner ON events (workspace, seq);
+-- Every row meets the condition. It hides the index from queries by seq alone, which would walk all of it under a plan
+-- made while the table was small.
+CREATE INDEX events_by_owner ON events (workspace, seq) WHERE workspace <> 0;
 CREATE INDEX events_by_digest ON events (digest) WHERE digest <> 0;
 CREATE INDEX events_capped ON events (workspace, seq, cap_number) WHERE cap_number <> 0;
 
@@ -50,8 +52,9 @@ CREATE TABLE deliveries (
     generation integer NOT NULL, size integer NOT NULL, chain bigint NOT NULL, position bigint NOT NULL,
     PRIMARY KEY (endpoint, due, event)
 ) WITH (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
--- A fresh delivery is due at its event's seq, so the primary key finds it by event too.
-CREATE INDEX deliveries_by_event ON deliveries (event, endpoint) WHERE due <> event;
+-- A fresh delivery is due at its event's seq, so the primary key finds it by event too. The others are found
+-- here, by an expression that keeps the planner off the primary key.
+CREATE INDEX deliveries_by_event ON deliveries ((event + 0)) WHERE due <> event;
 CREATE INDEX deliveries_by_chain ON deliveries (chain, position) WHERE chain <> 0;
 
 CREATE TABLE attempts (
@@ -59,7 +62,7 @@ CREATE TABLE attempts (
     outcome smallint NOT NULL, status smallint NOT NULL, latency_ms integer NOT NULL, event_id text NOT NULL, type text NOT NULL,
     profile_id text NOT NULL, error bytea NOT NULL, response bytea NOT NULL
 );
-CREATE INDEX attempts_by_owner ON attempts (endpoint, seq);
+CREATE INDEX attempts_by_owner ON attempts (endpoint, seq) WHERE endpoint <> 0;
 CREATE INDEX attempts_by_event ON attempts (event);
 
 -- Attempts summed by the hour. Endpoint 0 holds the sum of all.

@@ -47,8 +47,9 @@ CREATE TABLE deliveries (
     generation INTEGER NOT NULL, size INTEGER NOT NULL, chain INTEGER NOT NULL, position INTEGER NOT NULL,
     PRIMARY KEY (endpoint, due, event)
 ) STRICT, WITHOUT ROWID;
--- A fresh delivery is due at its event's seq, so the primary key finds it by event too.
-CREATE INDEX deliveries_by_event ON deliveries (event, endpoint) WHERE due <> event;
+-- A fresh delivery is due at its event's seq, so the primary key finds it by event too. The others are found
+-- here, by an expression that keeps the planner off the primary key.
+CREATE INDEX deliveries_by_event ON deliveries ((event + 0)) WHERE due <> event;
 CREATE INDEX deliveries_by_chain ON deliveries (chain, position) WHERE chain <> 0;
 
 CREATE TABLE attempts (
