@@ -22,6 +22,8 @@ type Settings struct {
 	Ring seal.Ring
 	Now  func() time.Time
 	Log  *slog.Logger
+	// Ended, if set, hears of each transaction that committed or that the database failed. It must not block.
+	Ended func(Commit)
 }
 
 // Store is Hookline's database.
@@ -30,6 +32,7 @@ type Store struct {
 	ring    seal.Ring
 	log     *slog.Logger
 	wall    func() time.Time
+	ended   func(Commit)
 	ahead   atomic.Int64  // how far the stored clock has been seen ahead of this machine's
 	writing chan struct{} // held by this node's transaction; closed with the store
 	watcher atomic.Pointer[Watcher]
@@ -57,7 +60,7 @@ var errClosed = unavailable(errors.New("it is closed"))
 
 // Open opens the database, migrates it, and checks that the secret keys fit it.
 func Open(ctx context.Context, settings Settings) (s *Store, err error) {
-	s = &Store{ring: settings.Ring, log: settings.Log, wall: settings.Now, writing: make(chan struct{}, 1)}
+	s = &Store{ring: settings.Ring, log: settings.Log, wall: settings.Now, ended: settings.Ended, writing: make(chan struct{}, 1)}
 	s.JobSaved, s.MailSaved = make(chan struct{}, 1), make(chan struct{}, 1)
 	s.news.init()
 	s.Watch(Watcher{func([]Queued) {}, func(string) {}, func(webhook.Tick) bool { return false }})

@@ -21,6 +21,7 @@ type Tx struct {
 	changed []string
 	queued  []Queued
 	grown   []webhook.Tick // workspaces with new events
+	logged  []*webhook.Attempt
 	after   []func()
 }
 
@@ -37,7 +38,9 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	case <-ctx.Done():
 		return unavailable(ctx.Err())
 	}
+	began := time.Now()
 	tx, err := s.transact(context.WithoutCancel(ctx), change)
+	s.report(tx, time.Since(began), err)
 	if err == nil && s.Shared() && len(tx.changed) > 0 {
 		time.Sleep(syncGrace)
 	}
