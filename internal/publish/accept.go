@@ -51,7 +51,9 @@ func (g *group) lookUp(calls []*call) (err error) {
 	var digests []int64
 	deliveries := 0
 	for _, c := range calls {
-		c.receipts = nil
+		if c.receipts, c.refusal = nil, c.barred(); c.refusal != nil {
+			continue
+		}
 		if c.refusal = c.prepare(g.tx.Workspace); errors.Is(c.refusal, store.ErrUnavailable) {
 			return c.refusal
 		} else if c.refusal != nil {

@@ -3,32 +3,70 @@ package publish
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/hookline-dev/hookline/internal/store"
 	"github.com/hookline-dev/hookline/internal/webhook"
 	"github.com/hookline-dev/hookline/wire"
 )
 
-// maxPending is how many events may wait for their commit before more are refused.
-const maxPending = 32_768
+const (
+	// maxPending is how many events may wait for their commit before more are refused.
+	maxPending = 32_768
+	// patience is how long a call waits for the database. It outlasts a frozen node's hold on the write lock.
+	patience = 5 * time.Second
+)
+
+var (
+	errOverloaded error = webhook.Refuse(wire.Unavailable, "too many events are waiting to be stored: wait for Retry-After, and send it again")
+	errStalled    error = webhook.Refuse(wire.Unavailable, "the database does not answer: wait for Retry-After, and send it again")
+)
+
+// Reasons lists why a sound publish may be turned away.
+var Reasons = []string{"overload", "disk", "database"}
+
+// Settings is what a publisher works with.
+type Settings struct {
+	Store   *store.Store
+	Room    func(store.Reader) (int64, error) // the bytes of disk that publishing may still take
+	Refused func(reason string)               // one of Reasons
+	// Trace, if set, starts a call's span. It gives what to store with the events, and the function that ends it.
+	Trace func(context.Context, []wire.Publish) (stored []byte, end func([]wire.Receipt, error))
+}
 
 // Publisher commits the events of concurrent calls together.
 type Publisher struct {
-	store   *store.Store
+	Settings
 	queue   *store.Queue[*call]
-	pending atomic.Int64
+	reserve reserve
+	pending atomic.Int64 // events
+	overdue atomic.Int64 // calls that were given up on, and are still in the queue
 }
 
 // New makes a publisher.
-func New(s *store.Store) *Publisher {
-	return &Publisher{store: s, queue: store.NewQueue(s, accept, func(calls []*call, err error) {
-		for _, c := range calls {
-			c.done <- err
+func New(settings Settings) *Publisher {
+	p := &Publisher{Settings: settings, reserve: reserve{room: settings.Room}}
+	p.queue = store.NewQueue(p.Store, p.apply, p.finish)
+	return p
+}
+
+func (p *Publisher) apply(tx *store.Tx, calls []*call) error {
+	if err := p.reserve.ration(tx, calls); err != nil {
+		return err
+	}
+	return accept(tx, calls)
+}
+
+func (p *Publisher) finish(calls []*call, err error) {
+	for _, c := range calls {
+		if c.done <- err; c.settled.Swap(true) {
+			p.overdue.Add(-1)
 		}
-	})}
+	}
 }
 
 // Request is the events of one call, each with its workspace. They are accepted together or not at all.
@@ -39,27 +77,59 @@ type Request struct {
 	Once   *webhook.Once
 }
 
-// Publish returns once the events are on disk.
-func (p *Publisher) Publish(ctx context.Context, request Request) ([]wire.Receipt, error) {
-	count := int64(len(request.Events))
+// Publish returns once the events are on disk. After a wire.Unavailable refusal they may have been stored all the same.
+func (p *Publisher) Publish(ctx context.Context, request Request) (receipts []wire.Receipt, err error) {
+	c := &call{Request: request}
+	if p.Trace != nil {
+		var end func([]wire.Receipt, error)
+		c.trace, end = p.Trace(ctx, request.Events)
+		defer func() { end(receipts, err) }()
+	}
+	switch err = p.submit(c); {
+	case err == nil:
+		return c.receipts, nil
+	case errors.Is(err, errOverloaded):
+		p.Refused("overload")
+	case errors.Is(err, ErrNoRoom):
+		p.Refused("disk")
+	case errors.Is(err, errStalled), errors.Is(err, store.ErrUnavailable):
+		p.Refused("database")
+	}
+	return nil, err
+}
+
+func (p *Publisher) submit(c *call) error {
+	// A call that was given up on keeps its memory until its turn, so no more may line up behind it.
+	if p.overdue.Load() > 0 {
+		return errStalled
+	}
+	count := int64(len(c.Events))
 	defer p.pending.Add(-count)
 	if p.pending.Add(count) > maxPending {
-		return nil, webhook.Refuse(wire.Unavailable, "too many events are waiting to be stored: try again shortly")
+		return errOverloaded
 	}
-	c := &call{Request: request, drafts: make([]draft, count), done: make(chan error, 1)}
-	err := c.prepare(p.store.Read(ctx).CachedWorkspace)
-	if err != nil && p.store.Shared() {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	c.drafts, c.done = make([]draft, count), make(chan error, 1)
+	err := c.prepare(p.Store.Read(ctx).CachedWorkspace)
+	if err != nil && p.Store.Shared() && !errors.Is(err, store.ErrUnavailable) {
 		// The commit checks an acceptance against the latest workspace, but nothing would check a refusal.
-		err = c.prepare(func(id string) (*webhook.Workspace, error) { return p.store.Workspace(ctx, id) })
+		err = c.prepare(func(id string) (*webhook.Workspace, error) { return p.Store.Workspace(ctx, id) })
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.queue.Add(c)
-	if err := <-c.done; err != nil {
-		return nil, err
+	select {
+	case err = <-c.done:
+	case <-time.After(patience):
+		if !c.settled.Swap(true) {
+			p.overdue.Add(1)
+			return errStalled
+		}
+		err = <-c.done
 	}
-	return c.receipts, c.refusal
+	return cmp.Or(err, c.refusal)
 }
 
 // Within publishes one of Hookline's own events as part of another change.
@@ -75,6 +145,9 @@ func Within(tx *store.Tx, event wire.Publish) error {
 type call struct {
 	Request
 	own      bool
+	trace    []byte
+	noRoom   bool
+	settled  atomic.Bool // by its commit, or by the caller who gave up on it
 	drafts   []draft
 	digest   int64 // of its idempotency key
 	receipts []wire.Receipt
@@ -87,6 +160,17 @@ type draft struct {
 	workspace *webhook.Workspace
 	event     *webhook.Event
 	takers    []*webhook.Endpoint
+}
+
+// barred gives the refusal of a call that its commit must leave out whatever it holds, or nil.
+func (c *call) barred() error {
+	switch {
+	case c.settled.Load():
+		return errStalled
+	case c.noRoom:
+		return ErrNoRoom
+	}
+	return nil
 }
 
 // prepare makes the drafts that are missing or whose workspace has changed. It runs before the commit, where schemas
@@ -114,7 +198,7 @@ func (c *call) prepare(workspace func(id string) (*webhook.Workspace, error)) er
 		if c.Batch {
 			event.Data = bytes.Clone(event.Data) // or one waiting event would keep the whole batch in memory
 		}
-		event.Workspace = w.Key
+		event.Workspace, event.Trace = w.Key, c.trace
 		c.drafts[i] = draft{w, event, w.Route(event)}
 		return nil
 	})

@@ -15,6 +15,9 @@ const lookEvery = 500 * time.Millisecond
 func (s *Server) startBackground(mailer *notify.Mailer) {
 	s.repeat("jobs", s.store.JobSaved, func(ctx context.Context) (bool, error) { return jobs.Step(ctx, s.store) })
 	s.repeat("expiry", nil, (&jobs.Expiry{Store: s.store}).Step)
+	if !s.store.Shared() {
+		s.watchReserve()
+	}
 	if mailer != nil {
 		s.repeat("mail", s.store.MailSaved, func(ctx context.Context) (bool, error) { return mailer.SendNext(ctx, s.store, s.Log) })
 	}

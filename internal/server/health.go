@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/api"
+	"github.com/hookline-dev/hookline/internal/publish"
 	"github.com/hookline-dev/hookline/internal/store"
 	"github.com/hookline-dev/hookline/internal/webhook"
 	"github.com/hookline-dev/hookline/wire"
@@ -20,9 +21,11 @@ func (s *Server) addHealthRoutes(a *api.API) {
 	probe := &commitProbe{store: s.store}
 	a.Handle("GET /healthz", http.HandlerFunc(ok))
 	a.Handle("GET /readyz", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
+		switch room, _ := s.room(s.store.Read(r.Context())); {
 		case !probe.passes():
 			a.Fail(w, api.Native, webhook.Refuse(wire.Unavailable, "the database takes no commit: see the server's log"))
+		case room <= 0:
+			a.Fail(w, api.Native, publish.ErrNoRoom)
 		case !s.dispatcher.Moving():
 			a.Fail(w, api.Native, webhook.Refuse(wire.Unavailable, "dispatch is not moving: see the server's log"))
 		default:

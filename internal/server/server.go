@@ -20,10 +20,12 @@ import (
 	"github.com/hookline-dev/hookline/internal/dispatch"
 	"github.com/hookline-dev/hookline/internal/egress"
 	"github.com/hookline-dev/hookline/internal/manage"
+	"github.com/hookline-dev/hookline/internal/metrics"
 	"github.com/hookline-dev/hookline/internal/notify"
 	"github.com/hookline-dev/hookline/internal/publish"
 	"github.com/hookline-dev/hookline/internal/seal"
 	"github.com/hookline-dev/hookline/internal/store"
+	"github.com/hookline-dev/hookline/internal/tracing"
 	"github.com/hookline-dev/hookline/internal/webhook"
 )
 
@@ -37,6 +39,8 @@ type Server struct {
 	publisher  *publish.Publisher
 	dispatcher *dispatch.Dispatcher
 	manage     *manage.Service
+	metrics    *metrics.Metrics
+	tracer     *tracing.Tracer // nil unless traces are on
 	outbox     outboxState
 	closing    chan struct{}
 	stops      []func() error // run last to first
@@ -44,7 +48,7 @@ type Server struct {
 
 // Start returns once the server takes calls. ctx bounds only the start.
 func Start(ctx context.Context, settings Settings) (*Server, error) {
-	s := &Server{Settings: settings, closing: make(chan struct{})}
+	s := &Server{Settings: settings, metrics: metrics.New(publish.Reasons), closing: make(chan struct{})}
 	if s.Log = cmp.Or(s.Log, slog.Default()); s.Now == nil {
 		s.Now = time.Now
 	}
@@ -116,7 +120,7 @@ func (s *Server) openStore(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.store, err = store.Open(ctx, store.Settings{Dir: s.Data, URL: s.Database, Ring: ring, Now: s.Now, Log: s.Log}); err != nil {
+	if s.store, err = store.Open(ctx, store.Settings{Dir: s.Data, URL: s.Database, Ring: ring, Now: s.Now, Log: s.Log, Ended: s.metrics.Ended}); err != nil {
 		return err
 	}
 	s.manage.Store, s.stops = s.store, append(s.stops, s.store.Close)
@@ -166,11 +170,17 @@ func (s *Server) startEngine(ctx context.Context) (err error) {
 		s.Log.Warn("sending is paused: events are accepted and wait until `hookline resume`")
 	}
 	host, _ := os.Hostname()
-	s.publisher = publish.New(s.store)
-	if s.dispatcher, err = dispatch.Start(ctx, dispatch.Settings{
+	publishing := publish.Settings{Store: s.store, Room: s.room, Refused: s.metrics.Refused}
+	sending := dispatch.Settings{
 		Store: s.store, Egress: s.manage.Egress, Notifier: s.manage.Notifier, Log: s.Log, Now: s.Now,
 		NodeName: fmt.Sprintf("%s:%d", host, os.Getpid()), MaxInFlight: filesFor(4),
-	}); err != nil {
+	}
+	if s.tracer = tracing.Start(ctx, s.Log, sending.NodeName); s.tracer != nil {
+		publishing.Trace = s.tracer.Publish
+		s.onStop(s.tracer.Stop)
+	}
+	s.publisher = publish.New(publishing)
+	if s.dispatcher, err = dispatch.Start(ctx, sending); err != nil {
 		return fmt.Errorf("join the cluster: %w", err)
 	}
 	s.manage.Dispatcher = s.dispatcher
@@ -192,7 +202,10 @@ func (s *Server) routes() (http.Handler, error) {
 	}))
 	s.addHealthRoutes(a)
 	s.addPages(a, spec)
-	return a, err
+	if err := cmp.Or(err, s.serveMetrics(a)); err != nil || s.tracer == nil {
+		return a, err
+	}
+	return s.tracer.Continue(a), nil
 }
 
 func publicURL(text string) (string, error) {

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"net/netip"
 	"time"
+
+	"github.com/hookline-dev/hookline/internal/disk"
 )
 
 // Settings is all that an operator can choose. The tags make each a flag of `hookline serve`.
@@ -34,11 +36,13 @@ type Settings struct {
 
 	OutboxSettings
 
-	Paused      bool   `help:"Accept events and send none, until 'hookline resume'."`
-	DebugListen string `placeholder:"HOST:PORT" help:"Serve Go profiles here, with no key. Keep it on loopback."`
+	Paused        bool   `help:"Accept events and send none, until 'hookline resume'."`
+	MetricsListen string `placeholder:"HOST:PORT" help:"Also serve /metrics here, with no key."`
+	DebugListen   string `placeholder:"HOST:PORT" help:"Serve Go profiles here, with no key. Keep it on loopback."`
 
-	Now func() time.Time `kong:"-"` // nil is time.Now
-	Log *slog.Logger     `kong:"-"`
+	Now         func() time.Time                     `kong:"-"` // nil is time.Now
+	Log         *slog.Logger                         `kong:"-"`
+	MeasureDisk func(dir string) (disk.Space, error) `kong:"-"` // nil is disk.Measure
 }
 
 // Network is a range of addresses. A lone address is a range of one.
