@@ -56,6 +56,9 @@ func (x *load) read() (err error) {
 			return err
 		}
 	}
+	if !x.route.endpoint.Enabled() {
+		x.from = webhook.Never // a job ends what waits
+	}
 	if !x.route.open {
 		return nil
 	}
