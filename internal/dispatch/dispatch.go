@@ -27,6 +27,9 @@ type Settings struct {
 	Now         func() time.Time // for signatures
 	NodeName    string
 	MaxInFlight int // on this node
+
+	// Attempted, if set, hears of each attempt as it ends.
+	Attempted func(*webhook.Workspace, *webhook.Endpoint, *webhook.Event, webhook.Delivery, webhook.Result)
 }
 
 // Dispatcher sends for the endpoints that this node owns.

@@ -118,7 +118,7 @@ func checkCharacters(raw string) error {
 
 func (l *location) setAuthority(authority string) error {
 	if strings.Contains(authority, "@") {
-		return errors.New("must not contain a user name or password")
+		return errors.New("must not contain a user name or password; send them in an Authorization header")
 	}
 	host := authority
 	l.port = defaultPorts[l.scheme]

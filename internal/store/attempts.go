@@ -10,6 +10,7 @@ import (
 
 // AddAttempts appends to the log. An outcome is stored as its place in webhook.Outcomes.
 func (tx *Tx) AddAttempts(attempts []*webhook.Attempt) {
+	tx.logged = append(tx.logged, attempts...)
 	tx.w.insert("attempts",
 		ints("seq", attempts, func(a *webhook.Attempt) webhook.Tick { return a.Seq }),
 		ints("endpoint", attempts, func(a *webhook.Attempt) webhook.Tick { return a.Endpoint }),
