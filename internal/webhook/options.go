@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"encoding/pem"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ func (x Edit) applyCredentials(c *Credentials) error {
 	in := x.Fields
 	in.Headers.AssignTo(&c.Headers)
 	if in.TLS.Set {
-		c.TLS = (*TLS)(in.TLS.Value)
+		c.TLS = editTLS(in.TLS.Value)
 	}
 	if in.Auth.Set {
 		var err error
@@ -98,6 +99,29 @@ func (x Edit) applyCredentials(c *Credentials) error {
 		taken = append(taken, "Authorization")
 	}
 	return checkHeaders("headers", c.Headers, taken)
+}
+
+func editTLS(in *wire.TLS) *TLS {
+	if in == nil || *in == (wire.TLS{}) {
+		return nil
+	}
+	return &TLS{ClientCert: certificatesOf(in.ClientCert), ClientKey: in.ClientKey, CA: certificatesOf(in.CA)}
+}
+
+// certificatesOf leaves out all else: certificates are shown again, and many tools write the key into the same file.
+func certificatesOf(text string) string {
+	var kept []byte
+	for block, rest := pem.Decode(CleanPEM(text)); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			kept = append(kept, pem.EncodeToMemory(block)...)
+		}
+	}
+	return string(kept)
+}
+
+// CleanPEM removes the byte-order mark that Windows editors add, which would hide the first block.
+func CleanPEM(text string) []byte {
+	return []byte(strings.TrimSpace(strings.ReplaceAll(text, "\ufeff", "")))
 }
 
 func editAuth(old *OAuth2, in *wire.Auth) (*OAuth2, error) {
