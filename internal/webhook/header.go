@@ -2,11 +2,14 @@ package webhook
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookline-dev/hookline/wire"
 )
 
 // reservedHeaders are set by every attempt, frame the request, or belong to one hop (RFC 9110, 7.6.1).
@@ -47,13 +50,21 @@ func (p *Policy) ownHeaders() []string {
 }
 
 // HeaderTemplate is the head of an endpoint's attempts, less the signature.
-type HeaderTemplate struct{ fixed, varying []Header }
+type HeaderTemplate struct {
+	fixed   []Header
+	varying []varyingHeader
+}
+
+type varyingHeader struct {
+	Header
+	holds []string // placeholders
+}
 
 // NewHeaderTemplate joins the policy's headers and the endpoint's own. After a change of policy the policy's win.
 func NewHeaderTemplate(p *Policy, own map[string]string) HeaderTemplate {
 	t := HeaderTemplate{fixed: []Header{{"Content-Type", "application/json"}, {"User-Agent", p.UserAgent}}}
 	for _, name := range slices.Sorted(maps.Keys(p.Headers)) {
-		t.varying = append(t.varying, Header{name, p.Headers[name]})
+		t.varying = append(t.varying, varyingHeader{Header{name, p.Headers[name]}, placeholder.FindAllString(p.Headers[name], -1)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		if checkHeaders("", map[string]string{name: ""}, p.ownHeaders()) == nil {
@@ -67,15 +78,37 @@ func NewHeaderTemplate(p *Policy, own map[string]string) HeaderTemplate {
 func (t HeaderTemplate) Append(headers []Header, e *Event, timestamp int64, attempt int) []Header {
 	headers = append(headers, t.fixed...)
 	for _, h := range t.varying {
-		if h.Value == "{id}" {
-			h.Value = e.ID
-		} else if strings.Contains(h.Value, "{") {
-			h.Value = strings.ReplaceAll(h.Value, "{timestamp}", strconv.FormatInt(timestamp, 10))
-			h.Value = strings.ReplaceAll(h.Value, "{attempt}", strconv.Itoa(attempt))
-			h.Value = strings.ReplaceAll(h.Value, "{type}", e.Type)
-			h.Value = strings.ReplaceAll(h.Value, "{id}", e.ID)
+		value := h.Value
+		for _, name := range h.holds {
+			if text := expand(name, e, timestamp, attempt); value == name {
+				value = text // the usual case, with no copy
+			} else {
+				value = strings.ReplaceAll(value, name, text)
+			}
 		}
-		headers = append(headers, h)
+		headers = append(headers, Header{h.Name, value})
 	}
 	return headers
+}
+
+// placeholders are what the value of a policy's header may hold.
+var (
+	placeholders = []string{"{id}", "{type}", "{topic}", "{at}", "{timestamp}", "{attempt}"}
+	placeholder  = regexp.MustCompile(`\{\w+\}`)
+)
+
+func expand(name string, e *Event, timestamp int64, attempt int) string {
+	switch name {
+	case "{id}":
+		return e.ID
+	case "{type}":
+		return e.Type
+	case "{topic}":
+		return strings.ReplaceAll(e.Type, ".", "/")
+	case "{at}":
+		return e.At.UTC().Format(wire.TimeLayout)
+	case "{timestamp}":
+		return strconv.FormatInt(timestamp, 10)
+	}
+	return strconv.Itoa(attempt)
 }

@@ -137,14 +137,23 @@ func (p *Policy) compileScheme() error {
 }
 
 func (p *Policy) checkRequest() error {
-	sent := p.Scheme.Value + strings.Join(slices.Collect(maps.Values(p.Headers)), " ")
+	values := strings.Join(slices.Collect(maps.Values(p.Headers)), " ")
+	sent := p.Scheme.Prefix + p.Scheme.Value + values
+	if p.Envelope != NoEnvelope {
+		sent += "{id}"
+	}
 	return firstError(
 		oneOf("envelope", p.Envelope, Envelopes...),
 		require(p.UserAgent != "" && httpguts.ValidHeaderFieldValue(p.UserAgent), "userAgent", "must be one line of text"),
 		checkHeaders("signature.header", map[string]string{p.Scheme.Header: ""}, nil),
 		checkHeaders("headers", p.Headers, []string{p.Scheme.Header}),
-		require(!strings.Contains(p.Scheme.Content, "{timestamp}") || strings.Contains(sent, "{timestamp}"), "headers",
-			"must send the {timestamp} that the signature covers, or no receiver can verify it"),
+		checkEach("headers", placeholder.FindAllString(values, -1), func(field, name string) error {
+			return require(slices.Contains(placeholders, name), field, "holds %.130s, which stands for nothing: use %s", name, strings.Join(placeholders, ", "))
+		}),
+		checkEach("headers", placeholders, func(field, name string) error {
+			return require(!strings.Contains(p.Scheme.Content, name) || strings.Contains(sent, name), field,
+				"must send the %s that the signature covers, or no receiver can verify it", name)
+		}),
 	)
 }
 
