@@ -1,0 +1,12 @@
+# Requests in GitHub's form, which Octokit verifies. The type is the event's name, such as push, and the data is the body.
+signature: github
+headers:
+  Webhook-Id: null
+  Webhook-Timestamp: null
+  X-GitHub-Delivery: "{id}"
+  X-GitHub-Event: "{type}"
+envelope: none
+userAgent: GitHub-Hookshot/hookline # use your own, unless receivers check it
+timeout: 10s
+disableOnGone: false
+# GitHub does not retry. Add `retryDelays: []` to do the same.
