@@ -43,6 +43,9 @@ func (s *Service) CancelEvents(ctx context.Context, in wire.CancelEvents) (wire.
 		if in.Since.IsZero() {
 			return out, webhook.Invalid("since", "is required, so that a slip cannot cancel everything: give the time of the first bad event")
 		}
+		if in.Workspace == webhook.OperatorWorkspace {
+			return out, webhook.Invalid("workspace", "names %s, whose events are not cancelled in bulk: erase them one by one", in.Workspace)
+		}
 		if job.Span, err = spanOf(in.Period, 0); err == nil && in.Type != "" {
 			err = webhook.CheckPattern("type", in.Type)
 		}

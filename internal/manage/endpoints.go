@@ -42,22 +42,27 @@ func (s *Service) UpdateEndpoint(ctx context.Context, c *Call, id string, in wir
 		if err != nil {
 			return out, err
 		}
-		e, err := webhook.Edit{Workspace: c.Within, Caller: &c.Caller, Fields: in, Now: tx.Tick()}.Update(old, health.Open())
-		if err != nil {
-			return out, err
+		e, err := webhook.Edit{Workspace: c.Within, Caller: &c.Caller, Fields: in, Now: tx.Tick()}.Update(old, health)
+		switch {
+		case err != nil:
+		case e == old:
+			out.Endpoint, err = viewEndpoint(tx.Reader, c.Within, e)
+		default:
+			out.Endpoint, err = s.saveEndpoint(tx, c, e, notify.Updated)
 		}
-		view, err := s.saveEndpoint(tx, c, e, notify.Updated)
-		return wire.EndpointAnswer{Endpoint: view}, err
+		return out, err
 	})
 }
 
 // RotateSecret gives an endpoint a new secret.
 func (s *Service) RotateSecret(ctx context.Context, c *Call, id string, in wire.Rotation) (wire.EndpointWithSecret, error) {
 	return changeEndpoint(ctx, s, c, id, func(tx *store.Tx, c *Call, old *webhook.Endpoint) (out wire.EndpointWithSecret, err error) {
-		e, err := old.Rotated(in, c.Within.Policy, tx.Tick())
+		now := tx.Tick()
+		e, err := old.Rotated(in, c.Within.Policy, now)
 		if err != nil {
 			return out, err
 		}
+		c.Within.Touch(&c.Caller, e, now)
 		view, err := s.saveEndpoint(tx, c, e, notify.SecretRotated)
 		return wire.EndpointWithSecret{Endpoint: view, Secret: e.Credentials.Secret}, err
 	})

@@ -30,10 +30,7 @@ func timeOrNull(t webhook.Tick) *wire.Time {
 
 func orEmpty(list []string) []string { return append([]string{}, list...) }
 
-const (
-	rateOver     = 100 // attempts
-	waitingLimit = 1000
-)
+const waitingLimit = 1000
 
 func viewEndpoint(r store.Reader, w *webhook.Workspace, e *webhook.Endpoint) (wire.Endpoint, error) {
 	view := describeEndpoint(w, e, r.Now())
@@ -47,11 +44,16 @@ func viewEndpoint(r store.Reader, w *webhook.Workspace, e *webhook.Endpoint) (wi
 	if view.Waiting, err = r.CountWaiting(e, waitingLimit); err != nil {
 		return view, err
 	}
-	sent, _, _, err := attemptListing(r, e, webhook.Span{From: w.Policy.KeptSince(r.Now()), To: webhook.Never},
-		func(a *webhook.Attempt) bool { return a.Outcome.Tried() && !a.Test() }).page(wire.Page{Limit: rateOver})
+	sent, _, more, err := attemptListing(r, e, webhook.Span{From: w.Policy.KeptSince(r.Now()), To: webhook.Never},
+		func(a *webhook.Attempt) bool { return a.Outcome.Tried() && !a.Test() }).page(wire.Page{Limit: webhook.RateOver})
 	delivered := slices.DeleteFunc(slices.Clone(sent), func(a *webhook.Attempt) bool { return a.Outcome != webhook.Delivered })
-	if len(sent) > 0 {
-		view.SuccessRate = new(float64(len(delivered)) / float64(len(sent)))
+	successes, tries := len(delivered), len(sent)
+	if more && tries < health.Recent.Count {
+		// A backlog that ended unsent has buried the attempts deeper than a page looks.
+		successes, tries = health.Recent.Delivered(), health.Recent.Count
+	}
+	if tries > 0 {
+		view.SuccessRate = new(float64(successes) / float64(tries))
 	}
 	if view.LastDeliveryAt = timeOrNull(health.LastDelivery); len(delivered) > 0 {
 		view.LastDeliveryAt = timeOrNull(delivered[0].Seq)

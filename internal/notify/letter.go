@@ -25,12 +25,15 @@ func (n Notice) letter() (subject, text string) {
 		}
 	} else {
 		subject = "Webhooks to " + n.host() + " have been disabled"
-		if n.Endpoint.DisabledReason == webhook.DisabledGone {
+		switch n.Endpoint.DisabledReason {
+		case webhook.DisabledGone:
 			say("%s has been disabled, because it answered 410 Gone.", endpoint)
-		} else {
+		case webhook.DisabledMemberRemoved:
+			say("%s has been disabled, because the person it sent for has left the team.", endpoint)
+		default:
 			say("%s has been disabled, because it kept failing with nothing delivered. %s", endpoint, lastFailure(n.Attempt))
 		}
-		say("It gets no events until you turn it on again. Fix the receiver, then enable the endpoint in your webhook settings, or with:")
+		say("It gets no events until you turn it on again. Check the receiver, then enable the endpoint in your webhook settings, or with:")
 		say(`    PATCH %s  {"enabled": true}`, route)
 	}
 	if n.Workspace.Policy.Resend {

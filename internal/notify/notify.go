@@ -44,7 +44,7 @@ type Notifier struct {
 
 // Raise stores a notice's event and mail.
 func (n Notifier) Raise(tx *store.Tx, notice Notice) error {
-	if n.Mailing && notice.Attempt != nil && slices.Contains(notice.Workspace.Policy.MailOn, string(notice.Kind)) {
+	if n.Mailing && slices.Contains(notice.Workspace.Policy.MailOn, string(notice.Kind)) {
 		if err := queueMail(tx, notice); err != nil {
 			return err
 		}

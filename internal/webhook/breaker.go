@@ -1,6 +1,9 @@
 package webhook
 
-import "time"
+import (
+	"math/bits"
+	"time"
+)
 
 // BreakerPolicy says when a failing endpoint's deliveries are held, and when it is disabled.
 type BreakerPolicy struct {
@@ -39,7 +42,25 @@ type Health struct {
 	LastDelivery Tick     `json:"lastDelivery,omitzero"`
 	LastNotice   Tick     `json:"lastNotice,omitzero"`
 	Reported     bool     `json:"reported,omitzero"` // a notice of failing awaits its notice of recovery
+	Recent       Recent   `json:"recent,omitzero"`
 }
+
+// RateOver is how many attempts an endpoint's success rate covers.
+const RateOver = 100
+
+// Recent holds the outcomes of the last attempts, a bit each, with the newest in the lowest bit.
+type Recent struct {
+	Count int    `json:"count"`
+	High  uint64 `json:"high"`
+	Low   uint64 `json:"low"`
+}
+
+func (r Recent) with(bit uint64) Recent {
+	return Recent{min(r.Count+1, RateOver), (r.High<<1 | r.Low>>63) & (1<<(RateOver-64) - 1), r.Low<<1 | bit}
+}
+
+// Delivered counts the successes among them.
+func (r Recent) Delivered() int { return bits.OnesCount64(r.High) + bits.OnesCount64(r.Low) }
 
 // Open reports whether the breaker holds the endpoint's deliveries.
 func (h Health) Open() bool { return h.FailingSince != 0 }
@@ -50,7 +71,7 @@ func (h Health) ProbesNewest() bool { return h.Probes%2 == 1 }
 // Current brings stored health up to date with what was done to the endpoint since.
 func (w *Workspace) Current(h Health, e *Endpoint) Health {
 	if h.Generation < e.HealthFrom || h.Open() && w.Policy.Breaker == nil {
-		return Health{Generation: e.HealthFrom, LastDelivery: h.LastDelivery, LastNotice: h.LastNotice}
+		return Health{Generation: e.HealthFrom, LastDelivery: h.LastDelivery, LastNotice: h.LastNotice, Recent: h.Recent}
 	}
 	if h.Open() {
 		h.FailingSince = max(h.FailingSince, e.ResumedAt, w.ResumedAt, w.Service.ResumedAt)
@@ -75,20 +96,21 @@ type Alarm struct {
 
 // Succeeded gives the health after a delivery.
 func (h Health) Succeeded(now Tick) (Health, Alarm) {
-	return Health{Generation: h.Generation, LastDelivery: now, LastNotice: h.LastNotice}, Alarm{Recovered: h.Reported}
+	return Health{Generation: h.Generation, LastDelivery: now, LastNotice: h.LastNotice, Recent: h.Recent.with(1)}, Alarm{Recovered: h.Reported}
 }
 
 // Failed gives the health after a failed attempt. probe says that it started while the breaker was open.
 func (h Health) Failed(p *Policy, v Verdict, probe bool, now Tick) (Health, Alarm) {
 	var alarm Alarm
 	failing := v.GaveUp
-	h.Failures++
+	h.Failures, h.Recent = h.Failures+1, h.Recent.with(0)
 	switch b := p.Breaker; {
 	case b == nil:
 	case !h.Open() && h.Failures >= b.Failures:
 		h.FailingSince, h.ProbeDelay, h.NextProbe, failing = now, b.ProbeDelay, now.Add(b.ProbeDelay.Std()), true
 	case h.Open() && probe:
 		h.Probes++
+		failing = failing || !h.Reported // it opened within a day of the last notice
 		h.ProbeDelay = min(2*h.ProbeDelay, b.MaxProbeDelay)
 		h.NextProbe = now.Add(h.ProbeDelay.Std())
 		if now.Sub(h.LastFailure) >= quietSpell {

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"net/url"
+	"reflect"
 	"slices"
 
 	"github.com/hookline-dev/hookline/wire"
@@ -25,6 +26,7 @@ func (x Edit) Create() (*Endpoint, error) {
 		return nil, err
 	}
 	e := &Endpoint{Key: x.Now, ID: EndpointID.New(x.Now), CreatedBy: x.Caller.Actor, Credentials: Credentials{Secret: secret}}
+	x.Workspace.Touch(x.Caller, e, x.Now)
 	if err := x.apply(e); err != nil {
 		return nil, err
 	}
@@ -36,8 +38,8 @@ func (x Edit) Create() (*Endpoint, error) {
 	return e, nil
 }
 
-// Update gives the endpoint as changed. breakerOpen says whether its deliveries are being held.
-func (x Edit) Update(old *Endpoint, breakerOpen bool) (*Endpoint, error) {
+// Update gives the endpoint as changed, or old itself if the fields say what it already is.
+func (x Edit) Update(old *Endpoint, health Health) (*Endpoint, error) {
 	if x.Fields.Secret.Set {
 		return nil, Invalid("secret", "cannot be patched: give it to rotate-secret")
 	}
@@ -45,14 +47,34 @@ func (x Edit) Update(old *Endpoint, breakerOpen bool) (*Endpoint, error) {
 	if x.Fields.URL.Set && x.Fields.URL.Value != old.URL {
 		e.Generation++
 		e.TriedBefore, e.HealthFrom = e.Generation, e.Generation
-		if breakerOpen {
+		if health.Open() {
 			e.HeldBefore = e.Generation
 		}
 		if !sameHost(old.URL, x.Fields.URL.Value) {
 			e.Credentials.dropForNewHost()
 		}
 	}
-	return &e, x.apply(&e)
+	if x.Fields.Enabled.Value && (!old.Enabled() || health.Failures > 0) {
+		e.Generation++
+		e.DisabledReason, e.HealthFrom = "", e.Generation
+	}
+	if err := x.apply(&e); err != nil || sameEndpoint(*old, e) {
+		return old, err
+	}
+	x.Workspace.Touch(x.Caller, &e, x.Now)
+	return &e, nil
+}
+
+func sameEndpoint(a, b Endpoint) bool {
+	a.filter, b.filter = nil, nil // Filter stands for them
+	return reflect.DeepEqual(a, b)
+}
+
+// Touch notes a caller's change to an endpoint. One that sends for nobody sends for the caller from then on.
+func (w *Workspace) Touch(c *Caller, e *Endpoint, now Tick) {
+	if e.UpdatedAt = now; w.Policy.Personal && c.Person != nil && e.Person == "" {
+		e.Person = c.Person.UserID
+	}
 }
 
 // sameHost compares normalised URLs. Another port may be another's server, and plain HTTP anyone's.
@@ -69,7 +91,7 @@ func (x Edit) apply(e *Endpoint) error {
 	in.Description.AssignTo(&e.Description)
 	in.Events.AssignTo(&e.Events)
 	in.ProfileIDs.AssignTo(&e.ProfileIDs)
-	e.Events, e.ProfileIDs, e.UpdatedAt = distinct(e.Events), distinct(e.ProfileIDs), x.Now
+	e.Events, e.ProfileIDs = distinct(e.Events), distinct(e.ProfileIDs)
 	x.applyStatus(e)
 	if err := firstError(
 		CheckText("description", e.Description, 200),
@@ -89,12 +111,7 @@ func (x Edit) applyStatus(e *Endpoint) {
 		e.ResumedAt = x.Now
 	}
 	in.Paused.AssignTo(&e.Paused)
-	switch {
-	case !in.Enabled.Set || in.Enabled.Value == e.Enabled():
-	case in.Enabled.Value:
-		e.Generation++
-		e.DisabledReason, e.HealthFrom = "", e.Generation
-	default:
+	if in.Enabled.Set && !in.Enabled.Value && e.Enabled() {
 		e.Disable(DisabledManually, x.Now)
 	}
 }
@@ -113,7 +130,7 @@ func (x Edit) applyRights(e *Endpoint, moved bool) error {
 	if !p.Personal || c.Person == nil {
 		return nil
 	}
-	if moved || e.Person == "" {
+	if moved {
 		e.Person = c.Person.UserID
 	}
 	if !c.Person.reachesAll(e.ProfileIDs) {

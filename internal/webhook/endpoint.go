@@ -123,7 +123,7 @@ func (e *Endpoint) Rotated(in wire.Rotation, p *Policy, now Tick) (*Endpoint, er
 	if next.Credentials.Secret, err = chooseSecret(wire.Optional[string]{Set: in.Secret != "", Value: in.Secret}, p); err != nil {
 		return nil, err
 	}
-	next.UpdatedAt, next.Credentials.Previous = now, nil
+	next.Credentials.Previous = nil
 	for _, old := range slices.Concat([]PreviousSecret{{e.Credentials.Secret, Never}}, e.Credentials.Previous) {
 		old.ExpiresAt = min(old.ExpiresAt, now.Add(overlap))
 		usable := old.Secret != next.Credentials.Secret && p.Scheme.CheckSecret(old.Secret) == nil
