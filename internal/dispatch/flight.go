@@ -32,6 +32,7 @@ type flight struct {
 func (d *Dispatcher) launch(l *lane, now webhook.Tick) {
 	it := l.pop()
 	f := &flight{lane: l, route: l.route, event: it.event, probe: l.health.Open(), born: d.gate.enter(l)}
+	f.node, _ = d.cluster.lease()
 	if f.turn.Delivery, l.usedAt = it.Delivery, now; l.limiter != nil {
 		l.limiter.ReserveN(now.Time(), 1)
 	}
@@ -55,14 +56,17 @@ func (d *Dispatcher) fly(f *flight, scratch *scratch) {
 	l, delivery := f.lane, f.turn.Delivery
 	result := webhook.Result{Local: true}
 	err := d.Store.Sync(d.ctx)
-	current, leased := d.Store.IsCurrent(f.route.workspace), false
-	if f.node, leased = d.cluster.lease(); err == nil && current && leased {
+	current := d.Store.IsCurrent(f.route.workspace)
+	// The sync can outlast a lease, and under the next one the shard may be another node's.
+	if node, leased := d.cluster.lease(); err == nil && current && leased && node == f.node {
 		result = f.route.send(d.ctx, f.event, delivery.Attempts+1, d.Now(), scratch)
 	}
 	if result.Local {
 		l.update(func(now webhook.Tick) {
 			d.gate.exit(l, f.born)
-			l.giveBack(item{delivery, f.event})
+			if l.giveBack(item{delivery, f.event}); l.limiter != nil {
+				l.limiter.ReserveN(now.Time(), -1) // no request was made, so its token goes back
+			}
 			if result.Error != "" {
 				d.warn("cannot send for a reason of our own, and will try again", errors.New(result.Error))
 			}
@@ -73,6 +77,9 @@ func (d *Dispatcher) fly(f *flight, scratch *scratch) {
 			}
 		})
 		return
+	}
+	if d.Attempted != nil {
+		d.Attempted(f.route.workspace, f.route.endpoint, f.event, delivery, result)
 	}
 	verdict := f.route.workspace.Policy.Judge(result, delivery.Attempts+1, d.Now(), rand.Float64())
 	f.turn.Attempt = webhook.NewAttempt(delivery, f.event, result)

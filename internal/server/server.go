@@ -176,7 +176,7 @@ func (s *Server) startEngine(ctx context.Context) (err error) {
 		NodeName: fmt.Sprintf("%s:%d", host, os.Getpid()), MaxInFlight: filesFor(4),
 	}
 	if s.tracer = tracing.Start(ctx, s.Log, sending.NodeName); s.tracer != nil {
-		publishing.Trace = s.tracer.Publish
+		publishing.Trace, sending.Attempted = s.tracer.Publish, s.tracer.Attempted
 		s.onStop(s.tracer.Stop)
 	}
 	s.publisher = publish.New(publishing)
@@ -195,6 +195,7 @@ func (s *Server) routes() (http.Handler, error) {
 	a := api.New(s.manage, s.publisher, s.Log)
 	a.AddStatus(s.status)
 	systemzero.AddRoutes(a)
+	s.addOutboxRoutes(a)
 	spec, err := a.OpenAPI()
 	a.Handle("GET /openapi.json", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
