@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hookline-dev/hookline/internal/testnet"
+	"github.com/hookline-dev/hookline/signature"
+)
+
+// background runs a command until stop. Its two streams come as one, a line at a time.
+func (s shell) background(args ...string) (lineWith func(string) string, stop func()) {
+	ctx, stop := context.WithTimeout(s.Context(), testnet.Patience)
+	reader, writer := io.Pipe()
+	lines := make(chan string, 100)
+	go func() {
+		defer writer.Close()
+		Run(ctx, slices.Concat(s.flags, args), &Streams{Out: writer, Err: writer})
+	}()
+	go func() {
+		defer close(lines)
+		for scanner := bufio.NewScanner(reader); scanner.Scan(); {
+			lines <- scanner.Text()
+		}
+	}()
+	return func(want string) string {
+		s.Helper()
+		var seen []string
+		for line := range lines {
+			if seen = append(seen, line); strings.Contains(line, want) {
+				return line
+			}
+		}
+		s.Fatalf("%q is not in %q", want, seen)
+		return ""
+	}, stop
+}
+
+func TestListenForwardsSignedEventsAndResumesAfterBreaks(t *testing.T) {
+	s, receiver := customer(t), testnet.NewReceiver(t, nil)
+	relay := testnet.NewRelay(t, strings.TrimPrefix(s.flags[1], "http://"))
+	s.ok("publish", "order.paid", "--id", "too-early", "--at", "2099-01-01")
+	_, token, _ := strings.Cut(strings.TrimSpace(s.ok("workspace", "portal-link")), "#")
+	developer := shell{T: t}.with("--server", "http://"+relay.Addr(), "--key", token)
+	lineWith, stop := developer.background("listen", "--forward", receiver.Addr()+"/h", "--type", "order.*")
+	defer stop()
+	secret := strings.TrimPrefix(lineWith("Signing secret"), "Signing secret: ")
+	scheme, _ := signature.Named("standard")
+	verifier, err := signature.NewVerifier(scheme, secret)
+	if err != nil {
+		t.Fatal(err)
+	}
+	arrives := func(id string) {
+		t.Helper()
+		got := receiver.Next()
+		if err := verifier.Verify(got.Header, got.Body); err != nil || string(got.Body)+"\n" != s.ok("event", "get", id) {
+			t.Fatalf("waiting for %s, got %s: %v", id, got.Body, err)
+		}
+	}
+
+	s.ok("publish", "user.made")
+	s.ok("publish", "order.paid", awkwardData, "--id", "first")
+	arrives("first")
+	s.has(lineWith("first"), "order.paid", "200")
+
+	relay.Cut()
+	receiver.Answer(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "oops\x1b[2J", http.StatusInternalServerError)
+	})
+	s.ok("publish", "order.paid", "--id", "during-the-cut")
+	relay.Restore()
+	arrives("during-the-cut")
+	s.has(lineWith("during-the-cut"), `500 oops\u001b[2J`)
+
+	receiver.Close()
+	s.ok("publish", "order.paid", "--id", "receiver-away")
+	lineWith("Waiting for the receiver")
+	receiver = testnet.NewReceiver(t, nil, testnet.At(receiver.Addr()))
+	arrives("receiver-away")
+	lineWith("receiver-away")
+
+	stop()
+	_, rest, _ := strings.Cut(lineWith("To go on"), "--cursor ")
+	s.ok("publish", "order.paid", "--id", "while-stopped")
+	_, stop = developer.background("listen", "--forward", receiver.URL("/h"), "--secret", secret, "--cursor", strings.Fields(rest)[0])
+	defer stop()
+	arrives("while-stopped")
+}
+
+func TestListenEndsAtOnceOnWhatCannotWork(t *testing.T) {
+	s, forward := customer(t), testnet.NewReceiver(t, nil).URL("/h")
+	s.fails(1, "Check --key", "listen", "--forward", forward, "--key", "wrong")
+	s.fails(1, "--forward must be", "listen", "--forward", "ftp://")
+	s.fails(1, "must be one of", "listen", "--forward", forward, "--signature", "md5")
+	s.fails(1, "--secret", "listen", "--forward", forward, "--secret", "whsec_!")
+}
