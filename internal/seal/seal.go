@@ -72,6 +72,9 @@ func (r Ring) Seal(plain []byte, row string) []byte {
 	return r[0].aead.Seal(bytes.Clone(r[0].id), nil, plain, []byte(row))
 }
 
+// IsCurrent reports whether a value is sealed under the key that seals now.
+func (r Ring) IsCurrent(sealed []byte) bool { return bytes.HasPrefix(sealed, r[0].id) }
+
 // Open decrypts what Seal made for the same row.
 func (r Ring) Open(sealed []byte, row string) ([]byte, error) {
 	for _, k := range r {

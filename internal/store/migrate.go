@@ -3,25 +3,39 @@ package store
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 //go:embed migrations
 var migrations embed.FS
 
+func migrationFiles(kind string) []string {
+	files, _ := fs.Glob(migrations, "migrations/"+kind+"/*.sql") // only a bad pattern fails
+	return files
+}
+
 // migrate applies the missing migrations in one transaction. The write lock makes nodes that start together take turns.
 func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Glob(migrations, "migrations/"+s.Kind()+"/*.sql")
-	if err != nil {
-		return err
+	for {
+		err := s.atomically(ctx, (*Tx).applyMigrations)
+		if cause, ok := errors.AsType[*pgconn.PgError](err); !ok || cause.Code != lockNotAvailable {
+			return err
+		}
+		s.log.Info("waiting for another node, which holds the database")
 	}
+}
+
+// atomically runs a transaction of any length that takes no tick and announces nothing, so it needs no running store.
+func (s *Store) atomically(ctx context.Context, change func(*Tx) error) error {
 	w, err := s.db.begin(ctx)
 	if err != nil {
 		return err
 	}
-	if err = applyMigrations(Reader{ctx, w, s}, w, files); err == nil {
+	if err = change(&Tx{Reader: Reader{ctx, w, s}, w: w}); err == nil {
 		err = w.commit(ctx)
 	}
 	if err != nil {
@@ -30,42 +44,43 @@ func (s *Store) migrate(ctx context.Context) error {
 	return err
 }
 
-func applyMigrations(r Reader, w writer, files []string) error {
-	if err := w.script(r.ctx, `CREATE TABLE IF NOT EXISTS migrations (version integer PRIMARY KEY)`); err != nil {
+func (tx *Tx) applyMigrations() error {
+	if err := tx.w.script(tx.ctx, `CREATE TABLE IF NOT EXISTS migrations (version integer PRIMARY KEY)`); err != nil {
 		return fmt.Errorf("prepare the database: %w", err)
 	}
-	version, err := first(r, number, `SELECT max(version) FROM migrations`)
+	files := migrationFiles(tx.store.Kind())
+	version, err := tx.format(len(files))
 	if err != nil {
 		return err
-	}
-	if version > len(files) {
-		return fmt.Errorf("this data was written by a newer Hookline (format %d, and this one reads up to %d): upgrade, or restore an older backup", version, len(files))
 	}
 	for ; version < len(files); version++ {
 		script, err := migrations.ReadFile(files[version])
 		if err == nil {
-			err = w.script(r.ctx, string(script))
+			err = tx.w.script(tx.ctx, string(script))
 		}
 		if err != nil {
 			return fmt.Errorf("migrate to format %d: %w", version+1, err)
 		}
-		w.exec(`INSERT INTO migrations VALUES ($1)`, version+1)
+		tx.w.exec(`INSERT INTO migrations VALUES ($1)`, version+1)
 	}
 	return nil
 }
 
-// checkSealKeys refuses a ring that lacks a key under which something may be sealed, and notes the one that seals now.
-func (tx *Tx) checkSealKeys() error {
-	used, err := collect(tx.Reader, text, `SELECT id FROM seal_keys`)
-	if err != nil {
-		return err
+// format gives the number of migrations that the data has had, and refuses one past the latest.
+func (r Reader) format(latest int) (int, error) {
+	version, err := first(r, number, `SELECT max(version) FROM migrations`)
+	if version > latest {
+		return 0, fmt.Errorf("this data was written by a newer Hookline (format %d, and this one reads up to %d): upgrade, or restore an older backup", version, latest)
 	}
-	have := tx.store.ring.IDs()
-	for _, id := range used {
-		if !slices.Contains(have, id) {
-			return fmt.Errorf("the secret key does not fit this database, which needs the key with fingerprint %s: restore secret.key, or pass --secret-key", id)
-		}
+	return version, err
+}
+
+// requireLatestFormat is for the commands that work beside a server, and so must not migrate under it.
+func (r Reader) requireLatestFormat(kind string) error {
+	latest := len(migrationFiles(kind))
+	version, err := r.format(latest)
+	if err == nil && version < latest {
+		return fmt.Errorf("this data has the older format %d: run this version's `hookline serve` on it first", version)
 	}
-	tx.w.exec(`INSERT INTO seal_keys VALUES ($1) ON CONFLICT DO NOTHING`, have[0])
-	return nil
+	return err
 }

@@ -135,6 +135,9 @@ func (tx *Tx) tellOtherNodes() webhook.Tick {
 	if !tx.store.Shared() {
 		return 0
 	}
+	if tx.node == 0 {
+		tx.noteSealKey() // Rekey knows the keys of members only
+	}
 	b, owns := bulletin{Changed: tx.changed}, tx.store.watcher.Load().Owns
 	for _, q := range tx.queued {
 		if tx.node != 0 && owns(q.Endpoint) {

@@ -30,7 +30,7 @@ func (s *Store) Join(ctx context.Context, name string, lease time.Duration) (key
 		key = tx.Tick()
 		tx.w.exec(`INSERT INTO nodes VALUES ($1, $3, false, `+leaseEnd+`)`, key, lease.Seconds()*1000, name)
 		tx.AfterCommit(func() { s.node.Store(int64(key)) })
-		return nil
+		return tx.enrolSealer(key)
 	})
 	return key, err
 }

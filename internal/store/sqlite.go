@@ -21,7 +21,7 @@ const FileName = "hookline.db"
 // sqlite is one writing connection and a pool of reading ones.
 type sqlite struct {
 	path    string
-	lock    *flock.Flock
+	release func() error
 	writer  *sqliteConn
 	readers chan *sqliteConn // nil stands for one that is not open yet
 	wal     *checkpointer
@@ -37,18 +37,35 @@ const writerPragmas = `
 	PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
 	PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST; PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864`
 
-func openSQLite(dir string) (*sqlite, error) {
+var errLocked = errors.New("another hookline is using")
+
+// lockDir keeps every other server out of a data directory.
+func lockDir(dir string) (*flock.Flock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	db := &sqlite{
-		path: filepath.Join(dir, FileName), lock: flock.New(filepath.Join(dir, "lock")),
-		readers: make(chan *sqliteConn, min(2*runtime.GOMAXPROCS(0), 16)+2), inserts: map[insertShape]string{},
-	}
-	if locked, err := db.lock.TryLock(); err != nil {
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", dir, err)
 	} else if !locked {
-		return nil, fmt.Errorf("another hookline is using %s: stop it, or pass another --data", dir)
+		return nil, fmt.Errorf("%w %s: stop it, or pass another --data", errLocked, dir)
+	}
+	return lock, nil
+}
+
+func openSQLite(dir string) (*sqlite, error) {
+	lock, err := lockDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	return attachSQLite(dir, lock.Unlock)
+}
+
+// attachSQLite opens the database whoever holds the directory's lock. release runs once it is closed.
+func attachSQLite(dir string, release func() error) (*sqlite, error) {
+	db := &sqlite{
+		path: filepath.Join(dir, FileName), release: release,
+		readers: make(chan *sqliteConn, min(2*runtime.GOMAXPROCS(0), 16)+2), inserts: map[insertShape]string{},
 	}
 	for range cap(db.readers) {
 		db.readers <- nil
@@ -73,7 +90,7 @@ func (db *sqlite) close() error {
 		errs = append(errs, (<-db.readers).close())
 	}
 	close(db.readers)
-	return errors.Join(append(errs, db.writer.close(), db.lock.Unlock())...)
+	return errors.Join(append(errs, db.writer.close(), db.release())...)
 }
 
 var sqlitePhrases = phrases{
