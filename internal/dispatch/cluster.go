@@ -13,23 +13,25 @@ import (
 )
 
 const (
-	allShards  = math.MaxUint64
-	leaseTime  = 8 * time.Second
-	leaseSlack = time.Second // a node stops starting attempts this long before others may take over
-	roundEvery = 500 * time.Millisecond
+	allShards    = math.MaxUint64
+	leaseTime    = 8 * time.Second
+	leaseSlack   = time.Second // a node stops starting attempts this long before others may take over
+	settleTime   = 3 * time.Second
+	renewEvery   = 500 * time.Millisecond
+	balanceEvery = 200 * time.Millisecond
 )
 
 // cluster keeps this node's lease, and its equal share of the shards.
 type cluster struct {
-	d       *Dispatcher
-	term    atomic.Pointer[term]
-	failing bool
+	d    *Dispatcher
+	term atomic.Pointer[term]
 }
 
 // term is a lease as this node knows it, on its own monotonic clock.
 type term struct {
-	node  webhook.Tick
-	until time.Time
+	node    webhook.Tick
+	until   time.Time
+	settles time.Time
 }
 
 // lease gives this node's key, and whether it may start attempts. Without a cluster it always may.
@@ -41,27 +43,36 @@ func (c *cluster) lease() (node webhook.Tick, valid bool) {
 	return t.node, time.Now().Before(t.until)
 }
 
-func (c *cluster) run() {
-	c.d.every(roundEvery, func() {
-		err := c.round(c.d.ctx)
-		if err != nil && !c.failing && c.d.ctx.Err() == nil {
-			c.d.Log.Warn("cannot renew this node's lease, and will keep trying", "error", err)
-		} else if err == nil && c.failing {
-			c.d.Log.Info("this node's lease is renewed again")
-		}
-		c.failing = err != nil
-	})
-}
-
+// round joins the cluster and takes what is free of this node's share.
 func (c *cluster) round(ctx context.Context) error {
-	// Short, so that a wait for the write lock never costs the lease.
-	ctx, cancel := context.WithTimeout(ctx, leaseTime/4)
-	defer cancel()
 	if err := c.renew(ctx); err != nil {
 		return err
 	}
+	return c.balance(ctx)
+}
+
+// run renews apart from balancing, so that a wait for the write lock never costs the lease.
+func (c *cluster) run() {
+	c.d.loops.Go(func() { c.d.every(balanceEvery, func() { _ = c.balance(c.d.ctx) }) }) // the same faults fail a renewal
+	failing := false
+	c.d.every(renewEvery, func() {
+		ctx, cancel := context.WithTimeout(c.d.ctx, leaseTime/4)
+		defer cancel()
+		err := c.renew(ctx)
+		if err != nil && !failing && c.d.ctx.Err() == nil {
+			c.d.Log.Warn("cannot renew this node's lease, and will keep trying", "error", err)
+		} else if err == nil && failing {
+			c.d.Log.Info("this node's lease is renewed again")
+		}
+		failing = err != nil
+	})
+}
+
+func (c *cluster) balance(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, leaseTime/4)
+	defer cancel()
 	nodes, err := c.d.Store.Read(ctx).Nodes()
-	if err != nil {
+	if err != nil || !c.settled() {
 		return err
 	}
 	held, wanted := c.plan(nodes)
@@ -71,16 +82,28 @@ func (c *cluster) round(ctx context.Context) error {
 	return c.d.Store.Write(ctx, c.rebalance)
 }
 
+// settled reports whether this node has been in touch with the database for long enough to judge the others. After an
+// outage every lease has run out, and to evict those who are about to renew would send their unrecorded attempts again.
+func (c *cluster) settled() bool {
+	t, now := c.term.Load(), time.Now()
+	return now.Before(t.until) && !now.Before(t.settles)
+}
+
 func (c *cluster) renew(ctx context.Context) (err error) {
 	next, member := &term{until: time.Now().Add(leaseTime - leaseSlack)}, false
 	if last := c.term.Load(); last != nil {
-		next.node = last.node
 		if member, err = c.d.Store.Renew(ctx, last.node, leaseTime, c.leaving()); err != nil {
 			return err
 		}
+		if next.node, next.settles = last.node, last.settles; member && time.Now().After(last.until) {
+			next.settles = time.Now().Add(settleTime)
+		}
+		if !member {
+			c.term.Store(&term{node: last.node})
+			c.d.own(0)
+		}
 	}
 	if !member {
-		c.d.own(0)
 		if next.node, err = c.d.Store.Join(ctx, c.d.NodeName, leaseTime); err != nil {
 			return err
 		}
@@ -124,6 +147,9 @@ func (c *cluster) plan(nodes []store.Node) (held, wanted uint64) {
 
 // rebalance takes free shards, and gives up surplus ones as soon as their attempts are recorded.
 func (c *cluster) rebalance(tx *store.Tx) error {
+	if !c.settled() { // the wait for the lock may have been long
+		return nil
+	}
 	tx.EvictExpired()
 	nodes, err := tx.Nodes()
 	if err != nil {

@@ -1,0 +1,178 @@
+//go:build unix
+
+package cluster
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hookline-dev/hookline/internal/testbinary"
+	"github.com/hookline-dev/hookline/internal/testdb"
+	"github.com/hookline-dev/hookline/internal/testnet"
+	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/wire"
+)
+
+// What a node's fault may cost the others.
+const (
+	longestTakeover = 15 * time.Second
+	longestBlock    = 7 * time.Second
+)
+
+// victim is a node with a link of its own to the database.
+type victim struct {
+	*testbinary.Server
+	link  *testnet.Link
+	calls sync.WaitGroup
+}
+
+// A fault strikes, and gives what undoes it.
+type fault func(*victim) (heal func())
+
+func kill(v *victim) func() {
+	v.Kill()
+	return v.Start
+}
+
+func freeze(v *victim) func() {
+	v.Signal(syscall.SIGSTOP)
+	return func() { v.Signal(syscall.SIGCONT) }
+}
+
+func silence(v *victim) func() {
+	v.link.Silence()
+	return v.link.Resume
+}
+
+func reset(v *victim) func() {
+	v.link.Cut()
+	return v.link.Restore
+}
+
+// freezeWithTheLock catches a publish as it sends its rows: before them, or in the middle of them.
+func freezeWithTheLock(midway bool) fault {
+	return func(v *victim) func() {
+		caught := v.link.SilenceAt("caught-here", midway)
+		v.calls.Go(func() { _, _ = v.In("other").Try("POST /v1/events", `{"type":"a","data":"caught-here"}`) })
+		<-caught
+		thaw := freeze(v)
+		return func() {
+			v.link.Resume()
+			thaw()
+			v.calls.Wait()
+		}
+	}
+}
+
+func TestAFailedNodesWorkMovesAndItNeitherBlocksNorSendsNorOverwrites(t *testing.T) {
+	t.Parallel()
+	tests := map[string]func(*testing.T){}
+	for name, strike := range map[string]fault{
+		"killed": kill, "frozen": freeze, "silenced": silence, "reset": reset,
+		"frozen with the lock": freezeWithTheLock(false), "frozen within a statement": freezeWithTheLock(true),
+	} {
+		tests[name] = func(t *testing.T) { survive(t, testdb.Postgres(t), strike) }
+		if strings.HasPrefix(name, "frozen with") {
+			tests[name+" behind pgbouncer"] = func(t *testing.T) { survive(t, testdb.PgBouncer(t, testdb.Postgres(t)), strike) }
+		}
+	}
+	together(t, tests)
+}
+
+func survive(t *testing.T, url string, strike fault) {
+	linked, link := testdb.Linked(t, url)
+	v := &victim{Server: testbinary.Serve(t, linked), link: link}
+	survivor := v.Node("--database", url)
+	awaitShares(t, survivor.Caller, 32, 32)
+	survivor.Call("PUT /v1/policies/default", `{"extends":"standard","timeout":"1m","retryDelays":["1h"]}`).Want(200)
+	receiver, acme, other := v.Receiver(), survivor.Workspace("acme", `{}`), survivor.Workspace("other", `{}`)
+	id := endpointOfOldest(t, url, acme, receiver.URL("/h"), `"maxInFlight":1`)
+	v.In("other").Publish("a", `1`) // so that its statements are prepared
+
+	// The victim has one attempt in flight, whose answer would disable the endpoint, and two more in memory.
+	receiver.Status(http.StatusGone)
+	release := receiver.Hang()
+	publishMany(acme, 3)
+	first := eventOf(receiver.Nth(1))
+	receiver.Hang()()
+	receiver.Status(http.StatusInternalServerError, http.StatusOK)
+
+	heal := strike(v)
+	struck, blocked := time.Now(), time.Duration(0)
+	committed := struck
+	testserver.Eventually(t, "the work to move", func() bool {
+		if other.Call("POST /v1/events", `{"type":"a","data":1}`).Status == http.StatusAccepted {
+			blocked, committed = max(blocked, time.Since(committed)), time.Now()
+		}
+		return receiver.Count() >= 4
+	})
+	moved := receiver.Nth(2).At.Sub(struck)
+	blocked = max(blocked, time.Since(committed))
+	if t.Logf("the work moved after %v, and commits stood still for at most %v", moved, blocked); moved > longestTakeover || blocked > longestBlock {
+		t.Errorf("want at most %v and %v", longestTakeover, longestBlock)
+	}
+	acme.Attempts(id, 3)
+	retryAt := func() string {
+		waiting := testserver.Read[wire.List[wire.Delivery]](acme.Call("GET /v1/webhooks/"+id+"/deliveries", "")).Data
+		if len(waiting) != 1 {
+			t.Fatalf("waiting: %+v, want the one retry", waiting)
+		}
+		return waiting[0].NextAttemptAt.String()
+	}
+	scheduled, alive := retryAt(), !v.Ended()
+
+	release()
+	heal()
+	awaitShares(t, survivor.Caller, 32, 32)
+	if alive {
+		if late := acme.Attempts(id, 4)[0]; late.EventID != first || late.StatusCode == nil || *late.StatusCode != http.StatusGone {
+			t.Errorf("the late result is logged as %+v", late)
+		}
+	}
+	if now := retryAt(); now != scheduled {
+		t.Errorf("the retry was due at %s, and is now at %s", scheduled, now)
+	}
+	testserver.Eventually(t, "the victim to be ready", func() bool { return v.Call("GET /readyz", "").Status == http.StatusOK })
+	last := v.In("acme").Publish("a", `"last"`)
+	if got := eventOf(receiver.Nth(5)); got != last.ID || receiver.Count() != 5 {
+		t.Errorf("after the takeover came %s, and %d requests in all: want only %s", got, receiver.Count(), last.ID)
+	}
+}
+
+func TestNodesOutlastADatabaseThatIsAwayForLongerThanALeaseAndRepeatNothing(t *testing.T) {
+	t.Parallel()
+	database := testdb.Start(t)
+	a, b := pair(t, database.URL())
+	receiver, acme := a.Receiver(), a.Workspace("acme", `{}`)
+	for i := range 16 {
+		acme.Endpoint(receiver.URL(fmt.Sprint("/", i)))
+	}
+	members := status(a.Caller).Nodes
+	release := receiver.Hang()
+	publishMany(acme, 2)
+	receiver.Nth(32)
+	database.Stop()
+	release()
+	for _, node := range []*testserver.Server{a, b} {
+		node.Call("GET /readyz", "").Want(http.StatusServiceUnavailable)
+		if answer := node.In("acme").Call("POST /v1/events", `{"type":"a","data":1}`).Want(http.StatusServiceUnavailable); answer.Header.Get("Retry-After") == "" {
+			t.Error("the 503 lacks Retry-After")
+		}
+	}
+	time.Sleep(9 * time.Second) // leases run on the database's clock, which a test cannot move
+	database.Start()
+	for _, node := range []*testserver.Server{a, b} {
+		testserver.Eventually(t, "readiness", func() bool { return node.Call("GET /readyz", "").Status == http.StatusOK })
+		node.In("acme").Publish("a", `1`)
+	}
+	wantEachOnce(t, a.Caller, receiver, 16*4)
+	if now := status(a.Caller).Nodes; !slices.Equal(now, members) {
+		t.Errorf("the nodes were %v, and are now %v: one was evicted", members, now)
+	}
+}
