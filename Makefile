@@ -11,7 +11,7 @@ GOLANGCI_LINT ?= $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 export GO MODULES
 
-.PHONY: build test vet lint bench dist dist-check
+.PHONY: build test vet lint bench chaos dist dist-check
 
 # Builds ./hookline.
 build:
@@ -31,6 +31,10 @@ lint: $(GOLANGCI_LINT)
 bench:
 	$(GO) build -C bench -o ../.tools/bench .
 	@.tools/bench $(ARGS)
+
+# Counts what is lost and repeated while servers and their database fail under load. It takes a few minutes. Linux only.
+chaos:
+	@$(GO) run ./internal/testpg/withpg $(GO) test -C e2e/chaos -count=1 -timeout 15m -rounds 3
 
 # Builds the release archives and Debian packages into dist/.
 dist:
