@@ -1,6 +1,7 @@
 package store
 
 import (
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,10 @@ func startCheckpointer(path string, writer *sqlite3.Conn) (*checkpointer, error)
 	conn, err := openSQLiteConn(path, "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_mode")
 	if err != nil {
 		return nil, err
+	}
+	// The log and its index exist by now, and the driver has not given them the database's mode.
+	for _, suffix := range []string{"-wal", "-shm"} {
+		_ = os.Chmod(path+suffix, 0o600) // some volumes have no modes
 	}
 	c := &checkpointer{writer: writer, next: checkpointPages, ask: make(chan struct{}, 1), done: make(chan error)}
 	writer.WALHook(func(_ *sqlite3.Conn, _ string, pages int) error {
