@@ -96,35 +96,34 @@ func (s *Server) serveDebug() error {
 }
 
 // crowd keeps the clients' connections within a limit. A newcomer past it displaces whoever has gone longest without
-// a whole request, so idle and slow clients cannot lock others out.
+// starting or finishing a request. Being in the middle of one is no protection, since anyone can get there with a
+// body that never comes or an answer that is never read.
 type crowd struct {
 	limit  int
 	mu     sync.Mutex
-	places map[net.Conn]*list.Element // nil while a request is being served
-	idle   list.List
+	places map[net.Conn]*list.Element
+	line   list.List // the stalest first
 }
 
 func (c *crowd) track(conn net.Conn, state http.ConnState) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	place, known := c.places[conn]
-	if place != nil {
-		c.idle.Remove(place)
-	}
-	switch {
-	case state == http.StateNew, known && state == http.StateIdle:
-		c.places[conn] = c.idle.PushBack(conn)
-	case known && state == http.StateActive:
-		c.places[conn] = nil
+	switch place := c.places[conn]; {
+	case state == http.StateNew:
+		c.places[conn] = c.line.PushBack(conn)
+	case place == nil: // displaced
+	case state == http.StateActive, state == http.StateIdle:
+		c.line.MoveToBack(place)
 	default:
+		c.line.Remove(place)
 		delete(c.places, conn)
 	}
 	if len(c.places) > c.limit {
-		oldest, _ := c.idle.Remove(c.idle.Front()).(net.Conn)
-		delete(c.places, oldest)
-		if secure, ok := oldest.(*tls.Conn); ok {
-			oldest = secure.NetConn() // whose Close does not wait to say goodbye
+		stalest, _ := c.line.Remove(c.line.Front()).(net.Conn)
+		delete(c.places, stalest)
+		if secure, ok := stalest.(*tls.Conn); ok {
+			stalest = secure.NetConn() // whose Close does not wait to say goodbye
 		}
-		oldest.Close()
+		stalest.Close()
 	}
 }
