@@ -1,11 +1,11 @@
 package api
 
 import (
-	"bytes"
 	"io"
 	"net/http"
 	"net/url"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,6 +26,9 @@ func (a *API) readBody(r *http.Request, op *Operation) (text []byte, release fun
 	}
 	if size > limit {
 		return nil, release, tooLarge(limit)
+	}
+	if coding := r.Header.Get("Content-Encoding"); slices.Contains([]string{"gzip", "deflate", "br", "zstd"}, strings.ToLower(coding)) {
+		return nil, release, webhook.Invalid("Content-Encoding", "is not taken: send the body uncompressed")
 	}
 	body := io.LimitReader(r.Body, limit+1)
 	if op.Access == ForPublisher {
@@ -77,19 +80,12 @@ func (m *meter) Read(p []byte) (int, error) {
 
 func (m *meter) release() { m.api.reading.Add(-m.read) }
 
-// decodeBody takes no body as {}.
 func decodeBody[B any](text []byte, body *B) error {
 	if raw, ok := any(body).(interface{ set([]byte) }); ok {
 		raw.set(text)
 		return nil
 	}
-	switch string(bytes.TrimSpace(text)) {
-	case "":
-		return nil
-	case "null":
-		return webhook.Refuse(wire.InvalidRequest, "the body must be a JSON object")
-	}
-	return strictjson.Decode(text, body)
+	return strictjson.Body(text, body)
 }
 
 // decodeQuery fills the fields that have a query tag.

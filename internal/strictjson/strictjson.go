@@ -23,6 +23,7 @@ var options = json.JoinOptions(
 	json.WithUnmarshalers(json.JoinUnmarshalers(
 		json.UnmarshalFromFunc(readOptional),
 		json.UnmarshalFromFunc(readTime),
+		json.UnmarshalFromFunc(readStringMap),
 	)),
 )
 
@@ -39,6 +40,18 @@ func Decode(text []byte, target any) error {
 		return explain(err)
 	}
 	return nil
+}
+
+// Body is Decode for the object in a call. No body stands for {}, except where target is a whole document, a map,
+// which a forgotten body would wipe.
+func Body(text []byte, target any) error {
+	switch content := string(bytes.TrimSpace(bytes.TrimPrefix(text, byteOrderMark))); {
+	case content == "" && reflect.TypeOf(target).Elem().Kind() != reflect.Map:
+		return nil
+	case content == "", content == "null":
+		return refuse("", reason("must be a JSON object"))
+	}
+	return Decode(text, target)
 }
 
 // Unambiguous reports whether every parser reads the same value from valid JSON: no object repeats a name.
@@ -59,6 +72,23 @@ func readOptional(dec *jsontext.Decoder, field optional) error {
 	return json.UnmarshalDecode(dec, target)
 }
 
+// readStringMap refuses a null entry, which people write to remove one, and which would be read as "".
+func readStringMap(dec *jsontext.Decoder, target *map[string]string) error {
+	var entries map[string]*string
+	if err := json.UnmarshalDecode(dec, &entries); err != nil || entries == nil {
+		*target = nil
+		return err
+	}
+	*target = make(map[string]string, len(entries))
+	for name, value := range entries {
+		if value == nil {
+			return reason(fmt.Sprintf("gives %.*q a null: leave it out, since the map is replaced whole", maxShown, name))
+		}
+		(*target)[name] = *value
+	}
+	return nil
+}
+
 func readTime(dec *jsontext.Decoder, t *wire.Time) error {
 	value, err := dec.ReadValue()
 	if err != nil {
@@ -74,9 +104,11 @@ func parseTime(value []byte, t *wire.Time) error {
 	return nil
 }
 
+var byteOrderMark = []byte("\uFEFF")
+
 // clean drops a byte-order mark, as RFC 8259, 8.1 allows, and checks the encoding.
 func clean(text []byte) ([]byte, error) {
-	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	text = bytes.TrimPrefix(text, byteOrderMark)
 	if !utf8.Valid(text) {
 		return nil, invalid("", "the body is not valid UTF-8: save or send it as UTF-8")
 	}
