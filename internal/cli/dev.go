@@ -29,11 +29,13 @@ type devCommand struct {
 const (
 	demoWorkspace = "demo"
 	demoReceiver  = "built-in receiver"
+	usualPort     = "127.0.0.1:8080"
+	anyPort       = "127.0.0.1:0"
 )
 
 func (c *devCommand) Run(ctx context.Context, streams *Streams) (err error) {
 	settings := server.Settings{
-		Listen: devAddress(), Data: filepath.Join(c.Data, "dev"), AllowHTTP: true,
+		Listen: anyPort, Data: filepath.Join(c.Data, "dev"), AllowHTTP: true,
 		AllowNet: []server.Network{{Prefix: netip.MustParsePrefix("127.0.0.0/8")}, {Prefix: netip.MustParsePrefix("::1/128")}},
 		Log:      slog.New(slog.NewTextHandler(streams.Err, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
@@ -42,6 +44,8 @@ func (c *devCommand) Run(ctx context.Context, streams *Streams) (err error) {
 			return err
 		}
 		defer os.RemoveAll(settings.Data)
+	} else if isFree(usualPort) {
+		settings.Listen = usualPort
 	}
 	receiver := &printingReceiver{streams: streams, arrived: make(chan struct{}, 1)}
 	address, stop, err := receiver.start()
@@ -71,15 +75,9 @@ The command line:       hookline endpoint list -w demo --data %[4]s
 	return nil
 }
 
-// devAddress is port 8080 if that is free, and else any.
-func devAddress() string {
-	const usual = "127.0.0.1:8080"
-	listener, err := net.Listen("tcp", usual)
-	if err != nil {
-		return "127.0.0.1:0"
-	}
-	listener.Close()
-	return usual
+func isFree(address string) bool {
+	listener, err := net.Listen("tcp", address)
+	return err == nil && listener.Close() == nil
 }
 
 // printingReceiver prints each delivery that it has verified.
@@ -103,7 +101,7 @@ func (p *printingReceiver) start() (address string, stop func() error, err error
 	if err != nil {
 		return "", nil, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		return "", nil, err
 	}

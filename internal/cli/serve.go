@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime"
+	"slices"
 
 	"github.com/hookline-dev/hookline/internal/server"
 )
@@ -27,27 +28,30 @@ func (c *serveCommand) Run(ctx context.Context, streams *Streams) error {
 		return err
 	}
 	c.Log.Info("listening", "url", s.URL)
-	if s.Fresh {
-		c.greet(streams)
+	if s.Unused(ctx) {
+		c.greet(streams, s.URL)
 	}
 	<-ctx.Done()
 	c.Log.Info("stopping once the attempts in flight are recorded; a second signal stops at once")
 	return s.Stop()
 }
 
-func (c *serveCommand) greet(streams *Streams) {
-	data := ""
-	if c.Data != usualDataDirs[0] && c.Data != usualDataDirs[1] {
-		data = " --data " + shellQuote(c.Data)
+func (c *serveCommand) greet(streams *Streams, url string) {
+	place, flags := c.Data, ""
+	if c.Database != "" {
+		place, flags = "PostgreSQL", " --server "+url
+	} else if !slices.Contains(usualDataDirs, c.Data) {
+		flags = " --data " + shellQuote(c.Data)
 	}
 	if len(c.AdminKey) > 0 {
-		data += " --key ADMIN_KEY"
+		flags += " --key ADMIN_KEY"
 	}
 	_ = streams.printf(`
-Hookline is running, with its data in %[1]s. Next, in another terminal:
+Hookline is running, with its data in %[1]s.
+Next, in another terminal in this directory, and with your own receiver's address:
 
   hookline workspace create acme%[2]s
   hookline endpoint create https://example.com/webhooks -w acme%[2]s
   hookline publish order.paid '{"total": 42}' -w acme%[2]s
-`, c.Data, data)
+`, place, flags)
 }
