@@ -112,7 +112,7 @@ func TestBadPolicyFilesNameTheCause(t *testing.T) {
 		"a: 1\na: 2":       "line 2",
 		`{"a": 1, "a": 2}`: "twice",
 		"a: 1\n---\nb: 2":  "second document",
-		"a:\n\tb: 1":       "line 2",
+		"a:\n\tb: 1":       "tabs or no-break spaces",
 		"a: &x [*x]":       "contains itself",
 		"a: .inf":          "line 1: JSON has no .inf",
 		"- timeout: 1s":    "a map of fields",

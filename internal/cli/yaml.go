@@ -27,6 +27,8 @@ func yamlToJSON(text []byte) ([]byte, error) {
 				return nil, err
 			}
 			return appendJSON(nil, only)
+		case err != nil && bytes.ContainsAny(text, "\t\u00a0"):
+			return nil, fmt.Errorf("%w: the file has tabs or no-break spaces, and YAML is laid out with plain spaces", err)
 		case err != nil:
 			return nil, err
 		case document.Content[0].ShortTag() == "!!null": // a stray ---
