@@ -1,6 +1,7 @@
 package rizamo
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -202,16 +203,26 @@ func TestABacklogRampsUpOnceTheBreakerCloses(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		h := x.tripped()
 		x.publishMany("h", 200)
-		var answered, ahead atomic.Int64
+		var probed atomic.Bool
+		busy, release := context.WithCancel(t.Context())
+		defer release()
 		x.receiver.Answer(func(http.ResponseWriter, *http.Request) {
-			// A lane starts with four requests and adds one for each success.
-			if n := answered.Add(1) - 1; int64(x.receiver.Count()-10)-n > 4+n {
-				ahead.Add(1)
+			if probed.Swap(true) {
+				<-busy.Done()
 			}
 		})
 		x.Advance(time.Hour)
+		const sent = 10 + 1 + 4 // the failures, the probe, and the first step of the ramp
+		x.receiver.Nth(sent)
+
+		// A whole delivery elsewhere gives any further request the time to arrive.
+		other := x.Workspace("other", `{}`)
+		id := other.Endpoint(x.Receiver().URL("/")).Endpoint.ID
+		other.Publish("a", `{}`)
+		other.Attempts(id, 1)
+		equal(t, "requests before any of the backlog is answered", x.receiver.Count(), sent)
+		release()
 		h.log(210)
-		equal(t, "times that requests ran ahead of the ramp", ahead.Load(), 0)
 	})
 }
 

@@ -1,0 +1,66 @@
+package rizamo
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// contract lists what the API promises, each with the tests that show it.
+var contract = []struct {
+	row, promise string
+	tests        string
+}{
+	{"R1", "create, its defaults and limits", `TestCurlCreatesAnEndpointUnderTheExamplePolicy
+		TestCreateHasDefaultsAndRefusesBadFieldsByName TestConcurrentCreatesStopAtTwentyEndpoints`},
+	{"R2", "the secret and the signature", `TestTheSecretIsShownOnceAndPassesTheOfficialVerifier`},
+	{"R3", "events from creation on, as they are listed", `TestAnEndpointGetsEventsFromItsCreationOnAsTheListGivesThem`},
+	{"R4", "2xx, retries and 410", `TestOnlyA2xxInTimeIsDelivered TestAFailureIsTriedSixMoreTimesOverAboutEighteenHours
+		TestGoneDisablesTheEndpointAndEndsWhatWaits`},
+	{"R5", "the breaker", `TestTenFailuresInARowOpenTheBreakerAndARestartKeepsItOpen
+		TestProbesGoOneAtATimeOldestAndNewestInTurnAtDoublingPauses TestEventsThatTheReceiverRejectsCannotKeepTheBreakerOpen
+		TestAProbeThatIsResetOrCutByAShutdownIsFollowedByAnother TestABacklogRampsUpOnceTheBreakerCloses`},
+	{"R6", "disabling after five days, and mail", `TestTheFirstFailureAfterFiveDaysDisablesTheEndpoint
+		TestQuietDaysDoNotCountTowardsDisabling TestResumingRestartsTheBreakersClock
+		TestMailTellsOwnersThePersonAndNotifyEmailsOnceEach TestMailOutlastsAMailServerThatIsDownAndARestart`},
+	{"R7", "no private address and no blocked host", `TestRefusedAddressesAndHostsAreCheckedAtCreateAtUpdateAndBeforeEachAttempt`},
+	{"R8", "whom it sends for, and their leaving", `TestAnEndpointRecordsWhoMadeItAndWhomItSendsFor
+		TestAMemberWhoLeavesTakesTheirEndpointsKeysAndLinksAlong`},
+	{"R9", "profiles", `TestAnEndpointGetsOnlyTheProfilesThatItsPersonReachesNow TestRandomHistoriesSendNothingForbiddenAndLoseNothing`},
+	{"R10", "types and scopes", `TestAKeyListsAndGetsScopedTypesOnlyWithTheirScope TestAnEndpointKeepsTheScopesOfWhoeverLastSteeredIt
+		TestNoRouteShowsOrSendsForAKeyWhatItMayNotRead`},
+	{"R11", "who sees an endpoint", `TestEachCallerListsTheEndpointsThatAreTheirsToSee TestEveryRouteAnswersEveryKindOfCallerAsItsRowSays`},
+	{"R12", "changes reach waiting deliveries", `TestAChangeAppliesToWaitingDeliveriesWhenTheirTurnComes`},
+	{"R13", "a new URL", `TestOnlyUntriedDeliveriesFollowANewURL TestANewURLClosesTheBreakerAndEndsWhatItHeld
+		TestALateAnswerFromTheOldAddressMovesNeitherBreakerNorStatus TestAnyChangeButNoRepeatMakesAnEndpointOfNobodyTheCallers`},
+	{"R14", "disabling, enabling and replay", `TestDisablingEndsWaitingDeliveriesAndOnlyAReplayBringsThemBack
+		TestEnablingForgetsFailuresWhetherOrNotItWasOff TestARangeReplaySendsWhatTheListOfMissedDeliveriesShows`},
+	{"R15", "idempotency keys", `TestEveryPostAndPatchRunsOnceForAnIdempotencyKey TestAnAnswerIsKeptForADayAcrossRestartsForItsCallerAlone
+		TestRefusalsAreKeptExceptForConflictsAndRateLimits TestAFailureOfTheDatabaseIsNotKept TestAnIdempotencyKeyAndItsBodyHaveLimits
+		TestFiftyParallelCallsWithOneKeyHaveOneEffect TestARepeatWhileTheFirstCallRunsIsAConflict`},
+	{"R16", "the success rate and the last delivery", `TestSuccessRateCoversTheLastHundredAttemptsThatWereSent`},
+}
+
+func TestEveryPromiseNamesTestsThatExist(t *testing.T) {
+	files, err := filepath.Glob("*_test.go")
+	check(t, err)
+	var source strings.Builder
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		check(t, err)
+		source.Write(text)
+	}
+	equal(t, "rows", len(contract), 16)
+	for i, c := range contract {
+		if c.row != fmt.Sprint("R", i+1) || len(words(c.tests)) == 0 {
+			t.Errorf("row %d is %s, with the tests %q", i+1, c.row, c.tests)
+		}
+		for _, name := range words(c.tests) {
+			if !strings.Contains(source.String(), "\nfunc "+name+"(t *testing.T) {") {
+				t.Errorf("%s (%s) names %s, which does not exist", c.row, c.promise, name)
+			}
+		}
+	}
+}
