@@ -39,7 +39,7 @@ func TestEveryPostAndPatchRunsOnceForAnIdempotencyKey(t *testing.T) {
 			call, body := x.furnish(route)
 			c := once(x.admin, route)
 			first := c.Call(call, body)
-			equal(t, route+" succeeds", first.Status/100, 2)
+			equal(t, "whether "+route+" succeeds", first.Status/100 == 2, routes[route].audience != noOutbox)
 			before := effects()
 			wantRepeat(t, first, c.Call(call, body))
 			c.Call(call, body+" ").Refused(422, wire.IdempotencyKeyReused)

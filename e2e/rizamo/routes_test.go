@@ -28,6 +28,8 @@ var (
 	// The endpoint sends for the owner. The event has a scoped type, and a profile that the limited member does not reach.
 	seeEndpoint = audience{allowed: "admin gateway owner agent scoped", hidden: "member limited stranger"}
 	seeEvent    = audience{allowed: "admin gateway owner member scoped", hidden: "limited agent stranger"}
+	// The server drains no outbox, which only the admin gets far enough to hear.
+	noOutbox = audience{hidden: "admin"}
 	// The other door is for workspaces whose policy names it.
 	otherDoor = audience{allowed: "admin"}
 )
@@ -59,6 +61,8 @@ var routes = map[string]row{
 	"POST /v1/events/cancel":                      {adminOnly, `{"since":"2020-01-01T00:00:00Z","dryRun":true}`},
 	"GET /v1/cancellations/{id}":                  {adminOnly, ""},
 	"GET /v1/status":                              {adminOnly, ""},
+	"GET /v1/outbox":                              {noOutbox, ""},
+	"POST /v1/outbox/retry":                       {noOutbox, `{}`},
 	"POST /v1/pause":                              {adminOnly, `{}`},
 	"POST /v1/resume":                             {adminOnly, `{}`},
 	"POST /v1/events":                             {publishers, `{"type":"a","data":{}}`},

@@ -37,7 +37,7 @@ type Mailer struct {
 // NewMailer reads smtp://user:password@host:port or smtps://…. roots may be nil for the system's.
 func NewMailer(smtpURL, from string, roots *x509.CertPool) (*Mailer, error) {
 	server, err := url.Parse(smtpURL)
-	if err != nil || server.Hostname() == "" || server.Scheme != "smtp" && server.Scheme != "smtps" {
+	if err != nil || !isMailServer(server) {
 		return nil, errors.New("--smtp-url must be smtp://user:password@host:587 or smtps://…, with special characters percent-encoded")
 	}
 	m := new(Mailer)
@@ -59,10 +59,18 @@ func NewMailer(smtpURL, from string, roots *x509.CertPool) (*Mailer, error) {
 	if password, ok := server.User.Password(); ok {
 		options = append(options, mail.WithSMTPAuth(auth), mail.WithUsername(server.User.Username()), mail.WithPassword(password))
 	}
-	if m.client, err = mail.NewClient(host, append(options, mail.WithPort(number))...); err != nil {
+	// The client joins host and port as they are, so an IPv6 address keeps its brackets.
+	if m.client, err = mail.NewClient(strings.TrimSuffix(server.Host, ":"+server.Port()), append(options, mail.WithPort(number))...); err != nil {
 		return nil, fmt.Errorf("--smtp-url: %w", err)
 	}
 	return m, nil
+}
+
+// isMailServer refuses anything after the host: that is the rest of a password which was not encoded.
+func isMailServer(u *url.URL) bool {
+	_, hasPassword := u.User.Password()
+	return (u.Scheme == "smtp" || u.Scheme == "smtps") && u.Hostname() != "" && hasPassword == (u.User != nil) &&
+		strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment == ""
 }
 
 // SendNext sends the message that is due longest, and reports whether there was one. Mail waits while the service is
