@@ -1,0 +1,112 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/hookline-dev/hookline/internal/seal"
+	"github.com/hookline-dev/hookline/internal/testdb"
+	"github.com/hookline-dev/hookline/internal/webhook"
+)
+
+// generated is a store whose rows SQL makes, from the numbers i below a count.
+type generated struct {
+	*Store
+	t testing.TB
+}
+
+func generate(t testing.TB, url string) generated {
+	t.Helper()
+	ring, _ := seal.NewRing(seal.NewKey())
+	s, err := Open(t.Context(), Settings{Dir: t.TempDir(), URL: url, Ring: ring, Now: time.Now, Log: slog.Default()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { s.Close() })
+	return generated{s, t}
+}
+
+func (g generated) rows(table string, count int, values string) {
+	g.t.Helper()
+	for from := 0; from < count; from += 100_000 {
+		if err := g.Write(g.t.Context(), func(tx *Tx) error {
+			tx.w.exec(`WITH RECURSIVE n(i) AS (SELECT CAST($1 AS bigint) UNION ALL SELECT i + 1 FROM n WHERE i + 1 < $2)
+				INSERT INTO `+table+` SELECT `+values+` FROM n`, from, min(count, from+100_000))
+			return nil
+		}); err != nil {
+			g.t.Fatal(err)
+		}
+	}
+}
+
+func (g generated) events(count int, seq, workspace string) {
+	g.t.Helper()
+	g.rows("events", count, seq+`, `+workspace+`, 0, 0, 0, 0, 0, '', '', '', '', `+g.noBytes()+`, `+g.noBytes())
+}
+
+func (g generated) noBytes() string {
+	if g.Shared() {
+		return `''`
+	}
+	return `x''`
+}
+
+func TestSampledEventCountsAreNearTheTruth(t *testing.T) {
+	const total = 100_000
+	for shape, seq := range map[string]string{
+		"steady":            `1 + i * 1000`,
+		"in batches":        `1 + i / 1000 * 1000000 + i % 1000`,
+		"two bursts, apart": `1 + i / 50000 * 100000000000 + i`,
+		"ever slower":       `1 + i * i`,
+	} {
+		t.Run(shape, func(t *testing.T) {
+			testdb.Each(t, func(t *testing.T, url string) {
+				g := generate(t, url)
+				g.events(total, seq, `CASE WHEN i % 10 = 0 THEN 2 ELSE 1 END`)
+				counts, err := g.Read(t.Context()).EventCounts()
+				for workspace, want := range map[webhook.Tick]int{1: total * 9 / 10, 2: total / 10} {
+					if got := counts[workspace]; err != nil || got < want*2/3 || got > want*3/2 {
+						t.Errorf("workspace %d has %d events, and the estimate is %d (%v)", workspace, want, got, err)
+					}
+				}
+			})
+		})
+	}
+}
+
+// BenchmarkStatus reads a database of 10,000,000 events, and 1,000,000 deliveries that wait at 100,000 endpoints.
+func BenchmarkStatus(b *testing.B) {
+	for _, kind := range []string{"sqlite", "postgres"} {
+		b.Run(kind, func(b *testing.B) {
+			url := ""
+			if kind == "postgres" {
+				url = testdb.Postgres(b)
+			}
+			g := generate(b, url)
+			g.rows("workspaces", 10_000, `i + 1, 'w' || i, 'standard', '{}'`)
+			g.rows("endpoints", 100_000, `i + 1, i / 10 + 1, '', '{"id":"a","url":"https://example.test/webhooks"}', `+g.noBytes())
+			g.rows("deliveries", 1_000_000, `i / 10 + 1, i + 1, i + 1, 0, 0, 0, 0, 0`)
+			g.events(10_000_000, `1 + i * 1000`, `i / 5000 % 10000 + 1`)
+			r := g.Read(b.Context())
+			measure := func(name string, read func() error) {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						if err := read(); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
+			measure("waiting", func() error { return only(r.Backlog()) })
+			measure("one workspace", func() error { return only(r.BacklogOf(7)) })
+			measure("events", func() error { return only(r.EventCounts()) })
+			for _, open := range []int{0, 100_000} {
+				g.rows("health", open, `i + 1, 10, '{"failures":10,"failingSince":1}'`)
+				measure(fmt.Sprintf("oldest due, %d open", open), func() error { return only(r.OldestDue()) })
+				measure(fmt.Sprintf("breakers, %d open", open), func() error { return only(r.OpenBreakers()) })
+			}
+		})
+	}
+}
