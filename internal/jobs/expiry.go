@@ -11,7 +11,11 @@ import (
 	"github.com/hookline-dev/hookline/internal/webhook"
 )
 
-const expiryStep = 1000
+// A step holds the write lock, for a time that grows with its rows and with their size.
+const (
+	expiryStep  = 1000
+	expiryBytes = 8 << 20
+)
 
 // Expiry removes what is past its time. Reads hide that already, so expiry may lag.
 //
@@ -113,12 +117,14 @@ func (x *Expiry) walk(ctx context.Context, w walk) (more bool, err error) {
 			return err
 		}
 		var expired []webhook.Tick
-		for _, row := range rows {
+		walked := 0
+		for bytes := 0; walked < len(rows) && bytes < expiryBytes; walked++ {
+			row := rows[walked]
 			if policy := policies[row.Workspace]; policy == nil || policy.Retention <= w.retention {
-				expired = append(expired, row.Seq)
+				expired, bytes = append(expired, row.Seq), bytes+row.Size
 			}
 		}
-		marks[w.mark()], more = rows[len(rows)-1].Seq+1, len(rows) == expiryStep
+		marks[w.mark()], more = rows[walked-1].Seq+1, walked < len(rows) || walked == expiryStep
 		tx.SaveExpiryMarks(marks)
 		return w.expire(tx, expired)
 	})

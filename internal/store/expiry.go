@@ -18,18 +18,22 @@ func (r Reader) ExpiryMarks() (ExpiryMarks, error) {
 func (tx *Tx) SaveExpiryMarks(marks ExpiryMarks) { tx.saveSetting("expiry", encode(marks)) }
 
 // Owned is a row of the events or the attempts, with the key of its workspace and, for an attempt, of its endpoint.
-type Owned struct{ Seq, Workspace, Endpoint webhook.Tick }
+type Owned struct {
+	Seq, Workspace, Endpoint webhook.Tick
+	Size                     int // of an event's data or an attempt's response
+}
 
-func scanOwned(r row) Owned { return Owned{tick(r), tick(r), tick(r)} }
+func scanOwned(r row) Owned { return Owned{tick(r), tick(r), tick(r), number(r)} }
 
 // EventOwners lists the events in a span, oldest first.
 func (r Reader) EventOwners(span webhook.Span, limit int) ([]Owned, error) {
-	return collect(r, scanOwned, `SELECT seq, workspace, 0 FROM events WHERE seq >= $1 AND seq < $2 ORDER BY seq LIMIT $3`, span.From, span.To, limit)
+	return collect(r, scanOwned, `SELECT seq, workspace, 0, length(data) FROM events
+		WHERE seq >= $1 AND seq < $2 ORDER BY seq LIMIT $3`, span.From, span.To, limit)
 }
 
 // AttemptOwners lists the attempts in a span, oldest first. Those of a deleted endpoint have the workspace 0.
 func (r Reader) AttemptOwners(span webhook.Span, limit int) ([]Owned, error) {
-	return collect(r, scanOwned, `SELECT seq, (SELECT workspace FROM endpoints WHERE key = endpoint), endpoint FROM attempts
+	return collect(r, scanOwned, `SELECT seq, (SELECT workspace FROM endpoints WHERE key = endpoint), endpoint, length(response) FROM attempts
 		WHERE seq >= $1 AND seq < $2 ORDER BY seq LIMIT $3`, span.From, span.To, limit)
 }
 
