@@ -26,7 +26,7 @@ func sharedTLS(caFile string) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !roots.AppendCertsFromPEM(cleanPEM(string(pem))) {
+		if !roots.AppendCertsFromPEM(webhook.CleanPEM(string(pem))) {
 			return nil, fmt.Errorf("%s holds no certificate; give a PEM file, which starts with -----BEGIN CERTIFICATE-----", caFile)
 		}
 	}
@@ -38,11 +38,6 @@ func sharedTLS(caFile string) (*tls.Config, error) {
 		// Small first records help a browser to start early. Here each would be one more system call.
 		DynamicRecordSizingDisabled: true,
 	}, nil
-}
-
-// cleanPEM removes the byte-order mark that Windows editors add, which would hide the first block.
-func cleanPEM(text string) []byte {
-	return []byte(strings.TrimSpace(strings.ReplaceAll(text, "\ufeff", "")))
 }
 
 // CheckTLS says why an endpoint's certificates cannot be used. The error never quotes the key.
@@ -64,12 +59,12 @@ func ownTLS(shared *tls.Config, own webhook.TLS) (*tls.Config, error) {
 	config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
 	if own.CA != "" {
 		config.RootCAs = shared.RootCAs.Clone()
-		if !config.RootCAs.AppendCertsFromPEM(cleanPEM(own.CA)) {
+		if !config.RootCAs.AppendCertsFromPEM(webhook.CleanPEM(own.CA)) {
 			return nil, errors.New("ca holds no certificate; give PEM text, which starts with -----BEGIN CERTIFICATE-----")
 		}
 	}
 	if own.ClientCert != "" {
-		pair, err := tls.X509KeyPair(cleanPEM(own.ClientCert), cleanPEM(own.ClientKey))
+		pair, err := tls.X509KeyPair(webhook.CleanPEM(own.ClientCert), webhook.CleanPEM(own.ClientKey))
 		if err != nil {
 			return nil, fmt.Errorf("clientCert and clientKey must be a PEM certificate and its unencrypted key: %s",
 				strings.TrimPrefix(err.Error(), "tls: "))
