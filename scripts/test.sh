@@ -14,6 +14,9 @@ missing_packages() {
 	has node || echo nodejs
 	has npm || echo npm
 	has python3 || echo python3
+	python3 -c "import cryptography" 2>/dev/null || /usr/bin/python3 -c "import cryptography" 2>/dev/null || echo python3-cryptography
+	has php || echo php-cli
+	has ruby || echo ruby
 	has_compiler || echo gcc libc6-dev
 }
 
