@@ -22,7 +22,7 @@ type Node struct {
 type Backlog struct {
 	Waiting      int   `json:"waiting" doc:"Counted up to 5,000,000."`
 	OldestDueAt  *Time `json:"oldestDueAt" doc:"Of the deliveries that nothing holds back on purpose."`
-	OpenBreakers int   `json:"openBreakers"`
+	OpenBreakers int   `json:"openBreakers" doc:"Past 2,048 it is an estimate."`
 }
 
 // Storage describes the database.

@@ -1,8 +1,6 @@
 package operate
 
 import (
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,50 +14,16 @@ import (
 
 const event = `{"type":"a","data":1}`
 
-// link is a relay to a database that can go silent: it then takes connections and bytes, and passes nothing on.
-type link struct {
-	url  string
-	gate sync.RWMutex
-}
-
-func newLink(t *testing.T) *link {
+// behindLink gives the URL of a new database, by a link that can go silent.
+func behindLink(t *testing.T) (*testnet.Link, *url.URL) {
 	t.Helper()
 	database, err := url.Parse(testdb.Postgres(t))
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, to := new(link), database.Host
-	database.Host = testnet.NewServer(t, func(near net.Conn) {
-		far, err := net.Dial("tcp", to)
-		if err != nil {
-			return
-		}
-		go l.pass(near, far)
-		l.pass(far, near)
-	}).Addr()
-	l.url = database.String()
-	return l
-}
-
-func (l *link) pass(to, from net.Conn) {
-	defer to.Close()
-	_, _ = io.Copy(gated{to, &l.gate}, from)
-}
-
-type gated struct {
-	to   io.Writer
-	gate *sync.RWMutex
-}
-
-func (g gated) Write(p []byte) (int, error) {
-	g.gate.RLock()
-	defer g.gate.RUnlock()
-	return g.to.Write(p)
-}
-
-func (l *link) silence() (restore func()) {
-	l.gate.Lock()
-	return sync.OnceFunc(l.gate.Unlock)
+	link := testnet.NewLink(t, database.Host)
+	database.Host = link.Addr()
+	return link, database
 }
 
 // surviveOutage checks what a server answers while its database is away, and that it then goes on by itself.
@@ -124,18 +88,21 @@ func TestAStoppedDatabaseIsA503UntilItIsBack(t *testing.T) {
 
 func TestASilentDatabaseIsA503UntilItIsBack(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	surviveOutage(t, l.url, l.silence)
+	link, database := behindLink(t)
+	surviveOutage(t, database.String(), func() func() {
+		link.Silence()
+		return link.Resume
+	})
 }
 
 func TestOverloadIsRefusedFirstAndCallsThatWereGivenUpOnAreNotStored(t *testing.T) {
 	t.Parallel()
-	l := newLink(t)
-	s := testserver.Start(t, l.url)
+	link, database := behindLink(t)
+	s := testserver.Start(t, database.String())
 	acme := s.Workspace("acme", `{}`)
 	acme.Publish("a", "1")
-	restore := l.silence()
-	defer restore()
+	link.Silence()
+	defer link.Resume()
 	answers := make(chan testserver.Answer, 34) // two batches more than may wait
 	for range cap(answers) {
 		go func() {
@@ -147,7 +114,7 @@ func TestOverloadIsRefusedFirstAndCallsThatWereGivenUpOnAreNotStored(t *testing.
 	for range cap(answers) - 1 {
 		wantRetry(t, <-answers)
 	}
-	restore()
+	link.Resume()
 	testserver.Eventually(t, "a publish", func() bool { return acme.Call("POST /v1/events", event).Status == http.StatusAccepted })
 	awaitSeries(t, s.Caller, map[string]float64{acceptedEvents: 2})
 }

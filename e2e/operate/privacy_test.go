@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testbinary"
-	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
@@ -52,15 +51,11 @@ func sendPrivately(s *testbinary.Server) (secrets []string) {
 
 func TestLogsSpansAndMetricsHoldNoSecretsPayloadsOrPaths(t *testing.T) {
 	t.Parallel()
-	database, err := url.Parse(testdb.Postgres(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	relay, collector := testnet.NewRelay(t, database.Host), testnet.NewReceiver(t, nil)
+	relay, database := behindLink(t)
+	collector := testnet.NewReceiver(t, nil)
 	if _, has := database.User.Password(); !has {
 		database.User = url.UserPassword(database.User.Username(), private)
 	}
-	database.Host = relay.Addr()
 	s := testbinary.New(t, database.String(), "--log-format", "json")
 	s.Env = append(s.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL(""), "OTEL_EXPORTER_OTLP_HEADERS=x-key="+private)
 	s.Start()

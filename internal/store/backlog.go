@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -37,7 +39,7 @@ func (r Reader) OldestDue() (webhook.Tick, error) {
 	firsts = slices.DeleteFunc(firsts, func(d webhook.Delivery) bool { return d.Due > now })
 	slices.SortFunc(firsts, func(a, b webhook.Delivery) int { return cmp.Compare(a.Due, b.Due) })
 	oldest := webhook.Never
-	for batch := range slices.Chunk(firsts, 256) {
+	for batch := range slices.Chunk(firsts, 1024) {
 		if batch[0].Due >= oldest {
 			break
 		}
@@ -45,11 +47,11 @@ func (r Reader) OldestDue() (webhook.Tick, error) {
 		for _, d := range batch {
 			due[d.Endpoint] = d.Due
 		}
-		if err := r.standings(func(w *webhook.Workspace, e *webhook.Endpoint, h webhook.Health) {
+		if err := r.standings(slices.Collect(maps.Keys(due)), func(w *webhook.Workspace, e *webhook.Endpoint, h webhook.Health) {
 			if e.Enabled() && !w.Holds(e) && !h.Open() && e.RateLimit == 0 {
 				oldest = min(oldest, max(due[e.Key], e.ResumedAt, w.ResumedAt, w.Service.ResumedAt))
 			}
-		}, `= ANY($1)`, project(batch, func(d webhook.Delivery) webhook.Tick { return d.Endpoint })); err != nil {
+		}); err != nil {
 			return 0, err
 		}
 	}
@@ -59,19 +61,28 @@ func (r Reader) OldestDue() (webhook.Tick, error) {
 	return oldest, nil
 }
 
-// OpenBreakers counts the enabled endpoints whose breaker is open.
-func (r Reader) OpenBreakers() (count int, err error) {
-	err = r.standings(func(_ *webhook.Workspace, e *webhook.Endpoint, h webhook.Health) {
+// breakerSample is how many breakers that were stored as open are checked against what has changed since.
+const breakerSample = 2048
+
+// OpenBreakers counts the enabled endpoints whose breaker is open. Past breakerSample it is an estimate.
+func (r Reader) OpenBreakers() (int, error) {
+	stored, err := collect(r, tick, `SELECT endpoint FROM health WHERE failures <> 0 AND doc LIKE '%"failingSince"%'`)
+	if len(stored) == 0 || err != nil {
+		return 0, err
+	}
+	rand.Shuffle(len(stored), func(i, j int) { stored[i], stored[j] = stored[j], stored[i] })
+	sample, open := stored[:min(len(stored), breakerSample)], 0
+	err = r.standings(sample, func(_ *webhook.Workspace, e *webhook.Endpoint, h webhook.Health) {
 		if e.Enabled() && h.Open() {
-			count++
+			open++
 		}
-	}, `IN (SELECT endpoint FROM health WHERE failures <> 0 AND doc LIKE '%"failingSince"%')`)
-	return count, err
+	})
+	return open * len(stored) / len(sample), err
 }
 
-// standings visits the endpoints whose keys meet a condition. It opens no credentials and caches nothing, so a
+// standings visits those of the endpoints that exist. It opens no credentials and caches nothing, so a
 // workspace comes without its endpoints and people.
-func (r Reader) standings(visit func(*webhook.Workspace, *webhook.Endpoint, webhook.Health), keys string, args ...any) error {
+func (r Reader) standings(endpoints []webhook.Tick, visit func(*webhook.Workspace, *webhook.Endpoint, webhook.Health)) error {
 	c, err := r.common()
 	if err != nil {
 		return err
@@ -86,6 +97,6 @@ func (r Reader) standings(visit func(*webhook.Workspace, *webhook.Endpoint, webh
 		}
 		visit(&w, &e, h)
 	}, `SELECT e.key, w.policy, w.doc, e.doc, coalesce((SELECT doc FROM health WHERE endpoint = e.key), '{}')
-		FROM endpoints AS e CROSS JOIN workspaces AS w WHERE w.key = e.workspace AND e.key `+keys, args...)
+		FROM endpoints AS e CROSS JOIN workspaces AS w WHERE w.key = e.workspace AND e.key = ANY($1)`, endpoints)
 	return errors.Join(err, bad)
 }

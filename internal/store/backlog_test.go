@@ -76,7 +76,7 @@ func TestSampledEventCountsAreNearTheTruth(t *testing.T) {
 	}
 }
 
-// BenchmarkStatus reads a database of 10,000,000 events, and 1,000,000 deliveries that wait at 100,000 endpoints.
+// BenchmarkStatus reads a database of 1,000,000 events, each with a delivery that waits, over 100,000 endpoints.
 func BenchmarkStatus(b *testing.B) {
 	for _, kind := range []string{"sqlite", "postgres"} {
 		b.Run(kind, func(b *testing.B) {
@@ -88,7 +88,7 @@ func BenchmarkStatus(b *testing.B) {
 			g.rows("workspaces", 10_000, `i + 1, 'w' || i, 'standard', '{}'`)
 			g.rows("endpoints", 100_000, `i + 1, i / 10 + 1, '', '{"id":"a","url":"https://example.test/webhooks"}', `+g.noBytes())
 			g.rows("deliveries", 1_000_000, `i / 10 + 1, i + 1, i + 1, 0, 0, 0, 0, 0`)
-			g.events(10_000_000, `1 + i * 1000`, `i / 5000 % 10000 + 1`)
+			g.events(1_000_000, `1 + i * 1000`, `i / 100 + 1`)
 			r := g.Read(b.Context())
 			measure := func(name string, read func() error) {
 				b.Run(name, func(b *testing.B) {
