@@ -76,6 +76,23 @@ func TestSampledEventCountsAreNearTheTruth(t *testing.T) {
 	}
 }
 
+func TestOneStalledEndpointShowsBehindThousandsOfOpenBreakers(t *testing.T) {
+	const open = breakerSample + 1000
+	testdb.Each(t, func(t *testing.T, url string) {
+		g := generate(t, url)
+		g.rows("workspaces", 1, `1, 'acme', 'standard', '{}'`)
+		g.rows("endpoints", open+1, `i + 1, 1, '', '{}', `+g.noBytes())
+		g.rows("deliveries", open+1, `i + 1, i + 1, i + 1, 0, 0, 0, 0, 0`)
+		g.rows("health", open, `i + 1, 10, '{"failures":10,"failingSince":1}'`)
+		if oldest, err := g.Read(t.Context()).OldestDue(); oldest != open+1 {
+			t.Errorf("the oldest is due at %d (%v), want %d", oldest, err, open+1)
+		}
+		if count, err := g.Read(t.Context()).OpenBreakers(); count != open {
+			t.Errorf("%d breakers are open (%v), want %d", count, err, open)
+		}
+	})
+}
+
 // BenchmarkStatus reads a database of 1,000,000 events, each with a delivery that waits, over 100,000 endpoints.
 func BenchmarkStatus(b *testing.B) {
 	for _, kind := range []string{"sqlite", "postgres"} {
