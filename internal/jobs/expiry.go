@@ -169,6 +169,9 @@ func (x *Expiry) expireEvents(tx *store.Tx, seqs []webhook.Tick) (err error) {
 }
 
 func expireAttempts(tx *store.Tx, seqs []webhook.Tick) error {
+	if err := tx.SumBeforeDeleting(seqs); err != nil {
+		return err
+	}
 	tx.DeleteAttempts(seqs)
 	return nil
 }
