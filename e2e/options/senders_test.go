@@ -27,17 +27,22 @@ func examplePolicy(t *testing.T, name string) string {
 	return string(text)
 }
 
+// lowered gives headers as Node does.
+func lowered(header http.Header) map[string]string {
+	headers := map[string]string{}
+	for name := range header {
+		headers[strings.ToLower(name)] = header.Get(name)
+	}
+	return headers
+}
+
 // wantVerified asks another sender's library about a request, and about the same with its body changed.
 func wantVerified(t *testing.T, sender string, request testnet.Request, secrets ...string) {
 	t.Helper()
 	node, dir := testneed.Node(t)
-	headers := map[string]string{}
-	for name := range request.Header {
-		headers[strings.ToLower(name)] = request.Header.Get(name)
-	}
 	command := exec.CommandContext(t.Context(), node, "options/verify.js", sender)
 	command.Dir = dir
-	command.Stdin = strings.NewReader("{" + member("headers", headers) + "," + member("body", string(request.Body)) + "," + member("secrets", secrets) + "}")
+	command.Stdin = strings.NewReader("{" + member("headers", lowered(request.Header)) + "," + member("body", string(request.Body)) + "," + member("secrets", secrets) + "}")
 	said, err := command.CombinedOutput()
 	want(t, sender+" said "+string(said), err, nil)
 }
