@@ -140,6 +140,36 @@ func TestACertificateAndAPrivateCAServeOneEndpointAlone(t *testing.T) {
 	})
 }
 
+func TestEndpointsWithTheSameCertificatesShareNoConnection(t *testing.T) {
+	each(t, func(t *testing.T, s *testserver.Server) {
+		own := clientCert(s.CA.Client("acme"), s.CA.PEM)
+		first, second := newHook(t, s, hourly, own), newHook(t, s, hourly, own)
+		second.patch(member("url", first.receiver.URL("/h")), own)
+		for _, h := range []hook{first, second, first, second} {
+			want(t, "the outcome", h.try().Outcome, "delivered")
+		}
+		want(t, "connections", first.receiver.Connections(), 2)
+	})
+}
+
+func TestATokenServerOnAnotherHostDoesNotGetTheClientCertificate(t *testing.T) {
+	each(t, func(t *testing.T, s *testserver.Server) {
+		s.DNS.Set("login.example.test", "127.0.0.1")
+		tokens := testnet.NewTokenServer(t, s.CA, asksForCert)
+		h := newHook(t, s, hourly, clientCert(s.CA.Client("acme"), ""))
+		h.patch(strings.Replace(auth(tokens, "/token", tokens.ClientSecret), "127.0.0.1", "login.example.test", 1))
+		want(t, "the outcome", h.try().Outcome, "delivered")
+		want(t, "certificates", len(tokens.Next().TLS.PeerCertificates), 0)
+	})
+}
+
+func TestAuthIsRefusedWhereThePolicySetsAuthorization(t *testing.T) {
+	each(t, func(t *testing.T, s *testserver.Server) {
+		h := newHook(t, s, `{"headers":{"authorization":"Event {id}"}}`)
+		wantRefusal(t, "auth", h.do("PATCH", "{"+auth(testnet.NewTokenServer(t, s.CA), "/token", "hush")+"}"), "auth|policy")
+	})
+}
+
 func TestAnotherHostGetsNoCredentialThatTheCallDoesNotGiveAgain(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server) {
 		tokens := testnet.NewTokenServer(t, s.CA)

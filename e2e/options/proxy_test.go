@@ -1,7 +1,6 @@
 package options
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -55,10 +54,9 @@ func TestTheGuardRefusesADestinationBeforeTheProxyHearsOfIt(t *testing.T) {
 	})
 }
 
-func TestAProxyThatIsDownUsesNoAttemptAndIsNotBypassed(t *testing.T) {
+func TestAProxyThatIsDownUsesNoAttemptOrRateAndIsNotBypassed(t *testing.T) {
 	eachProxy(t, func(t *testing.T, s *testserver.Server, proxy *testnet.Proxy) {
-		h := newHook(t, s, `{"retryDelays":[]}`)
-		h.receiver.Status(http.StatusNoContent)
+		h := newHook(t, s, `{"retryDelays":[]}`, `"rateLimit":0.001`)
 		proxy.Cut()
 		h.send("a1")
 		testserver.Eventually(t, "a warning", func() bool { return strings.Contains(s.Log(), "proxy") })

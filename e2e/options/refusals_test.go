@@ -76,6 +76,8 @@ func TestEachBadOptionIsA400ThatNamesTheCauseAndChangesNothing(t *testing.T) {
 			member("tls", wire.TLS{CA: strings.Repeat(s.CA.PEM, 200)}):                 "tls|64 KiB",
 			`"tls":{"insecure":true}`:                                                  "insecure",
 
+			`"headers":{"X-A":null}`: "headers|null", `"metadata":{"plan":null}`: "metadata|null",
+
 			`"secret":"hush hush hush"`: "secret", `"secret":"whsec_YQ=="`: "secret", `"secret":""`: "secret",
 		}
 		for name := range strings.FieldsSeq(`Host content-length Content-Type User-Agent Webhook-Id webhook-timestamp WEBHOOK-SIGNATURE

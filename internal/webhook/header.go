@@ -34,7 +34,7 @@ func checkHeaders(field string, headers map[string]string, taken []string) error
 		switch value := headers[name]; {
 		case !httpguts.ValidHeaderFieldName(name) || len(name) > maxName:
 			return Invalid(field, "names %.130q, which is not a header name: use letters, digits and -", name)
-		case slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(name, other) }):
+		case containsName(taken, name):
 			return Invalid(field, "names %q, which is already set or belongs to the connection: remove it", name)
 		case !httpguts.ValidHeaderFieldValue(value) || len(value) > maxHeaderValue:
 			return Invalid(field, "gives %q a value with a line break, a control character or more than %d bytes: fix it", name, maxHeaderValue)
@@ -42,6 +42,10 @@ func checkHeaders(field string, headers map[string]string, taken []string) error
 		taken = append(taken, name)
 	}
 	return nil
+}
+
+func containsName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
 // ownHeaders names the headers that the policy adds to each attempt.

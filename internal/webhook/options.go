@@ -96,6 +96,9 @@ func (x Edit) applyCredentials(c *Credentials) error {
 	}
 	taken := x.Workspace.Policy.ownHeaders()
 	if c.OAuth2 != nil {
+		if containsName(taken, "Authorization") {
+			return Invalid("auth", "needs the Authorization header, which this workspace's policy already sets: leave it out")
+		}
 		taken = append(taken, "Authorization")
 	}
 	return checkHeaders("headers", c.Headers, taken)
