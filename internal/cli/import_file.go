@@ -22,13 +22,14 @@ var importColumns = map[string][]string{
 	"workspace":   {"workspaceId", "appId", "appUid", "app", "tenantId", "tenant"},
 	"url":         {"endpointUrl", "webhookUrl", "targetUrl", "callbackUrl"},
 	"secret":      {"signingSecret", "key"},
+	"rateLimit":   {"throttleRate"},
 	"events":      {"eventTypes", "filterTypes", "enabledEvents", "topics"},
 	"profileIds":  {"profiles", "channels"},
 	"enabled":     {"active", "isActive", "isEnabled", "status"},
 	"disabled":    {"isDisabled"},
 	"externalId":  {"uid"},
 	"id":          {"endpointId"},
-	"description": nil, "paused": nil, "filter": nil, "ordered": nil, "rateLimit": nil, "maxInFlight": nil,
+	"description": nil, "paused": nil, "filter": nil, "ordered": nil, "maxInFlight": nil,
 	"metadata": nil, "headers": nil, "auth": nil, "tls": nil,
 }
 
