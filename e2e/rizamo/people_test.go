@@ -20,17 +20,15 @@ func personOf(e wire.Endpoint) string {
 func TestAnEndpointRecordsWhoMadeItAndWhomItSendsFor(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		for want, by := range map[string]caller{
-			"user BEN for ben":         x.ben,
-			"user ANA for ana":         x.admin.As("ana"),
-			"api_key crm for ben":      x.key(`{"name":"crm","userId":"ben"}`),
-			"agent bot for ana":        x.key(`{"name":"bot","userId":"ana","kind":"agent"}`),
-			"api_key ci for nobody":    x.key(`{"name":"ci"}`),
-			"operator Operator for no": x.admin,
+			"user BEN for ben":             x.ben,
+			"user ANA for ana":             x.admin.As("ana"),
+			"api_key crm for ben":          x.key(`{"name":"crm","userId":"ben"}`),
+			"agent bot for ana":            x.key(`{"name":"bot","userId":"ana","kind":"agent"}`),
+			"api_key ci for nobody":        x.key(`{"name":"ci"}`),
+			"operator Operator for nobody": x.admin,
 		} {
 			e := x.hook(by, "/").get()
-			if got := fmt.Sprintf("%s %s for %s", e.CreatedBy.Type, e.CreatedBy.Name, personOf(e)); !strings.HasPrefix(got, want) {
-				t.Errorf("got %q, want %q", got, want)
-			}
+			equal(t, "the endpoint", fmt.Sprintf("%s %s for %s", e.CreatedBy.Type, e.CreatedBy.Name, personOf(e)), want)
 		}
 	})
 }

@@ -78,10 +78,12 @@ func cancelEvents(tx *store.Tx, job *webhook.Job, seqs []webhook.Tick) error {
 	job.Cancellation.Waiting += len(waiting)
 	arrived := map[[2]webhook.Tick]bool{}
 	for _, a := range attempts {
-		if a.Outcome == webhook.Delivered {
+		switch a.Outcome {
+		case webhook.Delivered:
 			arrived[[2]webhook.Tick{a.Event, a.Endpoint}] = true
-		} else if a.Outcome == webhook.Cancelled { // its lane came to it before this job did
+		case webhook.Cancelled: // its lane came to it before this job did
 			job.Cancellation.Waiting++
+		default:
 		}
 	}
 	if job.Cancellation.AlreadyGone += len(arrived); job.Cancellation.DryRun {

@@ -74,7 +74,7 @@ type Call struct {
 }
 
 // Throttled refuses a key that calls too often.
-type Throttled struct{ Wait time.Duration }
+type Throttled struct{ Wait time.Duration } //nolint:errname // a refusal, named as those of wire are
 
 func (Throttled) Error() string { return "too many calls" }
 

@@ -50,7 +50,7 @@ func (o *Once) Digest(w *Workspace) int64 {
 }
 
 // Answer is the kept answer to a call. As an error it means: do nothing, and answer this.
-type Answer struct {
+type Answer struct { //nolint:errname // a stored row first, and an error only on its way out
 	Seq         Tick
 	Digest      int64
 	Fingerprint int64
