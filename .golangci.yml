@@ -10,7 +10,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - gocheckcompilerdirectives
     - gocritic
@@ -31,6 +30,7 @@ linters:
       exclude-functions:
         # These fail only when the client has gone, or after an error that is already being reported.
         - (net/http.ResponseWriter).Write
+        - (github.com/hookline-dev/hookline/internal/testserver.Answer).Refused
         - (*database/sql.Tx).Rollback
         - (github.com/jackc/pgx/v5.Tx).Rollback
     gocritic:

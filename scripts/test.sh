@@ -51,10 +51,16 @@ trap 'exit 130' HUP INT TERM
 
 if has_compiler; then
 	export CGO_ENABLED=1
-	set -- -race "$@"
+	race=-race
+	set -- "$race" "$@"
 else
 	echo "The race detector needs a C compiler" >>"$HOOKLINE_TEST_SKIPS"
 fi
+
+# One build for all the tests that run the binary. It has their flags, so it shares their compiled packages.
+HOOKLINE_TEST_BINARY=$PWD/.tools/test/hookline$("$GO" env GOEXE)
+export HOOKLINE_TEST_BINARY
+"$GO" build ${race:+"$race"} -o "$HOOKLINE_TEST_BINARY" ./cmd/hookline
 
 # No cached results: the end-to-end tests build the binary, which go test does not see as an input.
 # shellcheck disable=SC2016 # expanded by the inner shell
