@@ -73,6 +73,9 @@ func purgeEndpoint(tx *store.Tx, job *webhook.Job, n int) (bool, error) {
 		return true, err
 	}
 	seqs, err := tx.AttemptSeqs(job.Endpoint, always, store.OldestFirst, n)
+	if err == nil {
+		err = tx.SumBeforeDeleting(seqs)
+	}
 	tx.DeleteAttempts(seqs)
 	return len(seqs) == n, err
 }
