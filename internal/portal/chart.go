@@ -15,7 +15,8 @@ type chart struct {
 	Columns []column
 	Busiest int
 	Slowest time.Duration
-	Line    string // the SVG path of the mean latency, in which a column is 1 wide
+
+	Line, Dots string // the SVG paths of the mean latency, in which a column is 1 wide
 }
 
 type column struct {
@@ -37,7 +38,7 @@ func layOut(hours webhook.Chart) (c chart) {
 		}
 		return 100 - max(leastBar, 100*float64(n)/float64(c.Busiest))
 	}
-	var line strings.Builder
+	var line, dots strings.Builder
 	for i, hour := range hours.Hours {
 		at := wire.Time{Time: hours.From.Time().Add(time.Duration(i) * time.Hour)}
 		c.Columns = append(c.Columns, column{hour, at, top(hour.Attempts()), top(hour.Failed)})
@@ -45,11 +46,13 @@ func layOut(hours webhook.Chart) (c chart) {
 			continue
 		}
 		x, y := float64(i)+0.5, 100-100*float64(hour.MeanLatency())/float64(max(1, c.Slowest))
+		pen := 'L'
 		if i == 0 || hours.Hours[i-1].Attempts() == 0 {
-			fmt.Fprintf(&line, "M%.1f %.1f", x, y) // with the line to itself below, a lone hour is a dot
+			pen = 'M'
 		}
-		fmt.Fprintf(&line, "L%.1f %.1f", x, y)
+		fmt.Fprintf(&line, "%c%.1f %.1f", pen, x, y)
+		fmt.Fprintf(&dots, "M%.1f %.1fh0", x, y)
 	}
-	c.Line = line.String()
+	c.Line, c.Dots = line.String(), dots.String()
 	return c
 }

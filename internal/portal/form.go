@@ -1,13 +1,30 @@
 package portal
 
 import (
+	"net/http"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/hookline-dev/hookline/internal/webhook"
 	"github.com/hookline-dev/hookline/wire"
 )
+
+const maxForm = 1 << 20
+
+func readForm(w http.ResponseWriter, r *http.Request) error {
+	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+	if err := r.ParseForm(); err != nil {
+		return webhook.Refuse(wire.InvalidRequest, "the form cannot be read: %v", err)
+	}
+	for field, values := range r.Form {
+		if !utf8.ValidString(strings.Join(values, " ")) {
+			return webhook.Invalid(field, "is not UTF-8 text: type it again")
+		}
+	}
+	return nil
+}
 
 // tidy drops what browsers and pasting add to text.
 func tidy(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }

@@ -37,7 +37,8 @@ var formats = template.FuncMap{
 	"outcomes":  func() []webhook.Outcome { return webhook.Outcomes },
 	"accepted":  func(e *webhook.Event) wire.Time { return wire.Time{Time: e.Seq.Time()} },
 	"workspace": workspaceAddress,
-	"reason":    http.StatusText,
+	"status":    func(code int) string { return strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code))) },
+	"endsWith":  strings.HasSuffix,
 	"text":      func(text *string) string { return *cmp.Or(text, new("")) },
 	"choices":   func(field string, choices []choice) boxes { return boxes{field, choices} },
 }
@@ -71,7 +72,10 @@ func waiting(n int) string {
 }
 
 func latency(d time.Duration) string {
-	if d < time.Second {
+	switch {
+	case d < time.Millisecond:
+		return "<1 ms"
+	case d < time.Second:
 		return fmt.Sprintf("%d ms", d.Milliseconds())
 	}
 	return fmt.Sprintf("%.1f s", d.Seconds())

@@ -25,10 +25,7 @@ import (
 //go:embed assets templates snippets
 var files embed.FS
 
-const (
-	root    = "/portal/"
-	maxForm = 1 << 20
-)
+const root = "/portal/"
 
 type portal struct {
 	manage *manage.Service
@@ -111,14 +108,6 @@ func (p *portal) serve(admit func(*visit) error, handle handler) http.Handler {
 		}
 		out.write(w, r)
 	})
-}
-
-func readForm(w http.ResponseWriter, r *http.Request) error {
-	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
-	if err := r.ParseForm(); err != nil {
-		return webhook.Refuse(wire.InvalidRequest, "the form cannot be read: %v", err)
-	}
-	return nil
 }
 
 func (p *portal) admitToWorkspace(v *visit) (err error) {

@@ -105,5 +105,10 @@ func (s *schema) Name() string {
 	return name
 }
 
+// Fields names the properties, the required ones first.
+func (s *schema) Fields() []string {
+	return slices.Concat(s.Required, slices.DeleteFunc(slices.Sorted(maps.Keys(s.Properties)), s.Requires))
+}
+
 // Requires reports whether a property is always there.
 func (s *schema) Requires(name string) bool { return slices.Contains(s.Required, name) }

@@ -34,7 +34,7 @@ let turn = 0; // rises with each navigation, so that late answers to earlier one
 let timer;
 
 function signedOut() {
-  session.forget();
+  if (kind !== "enter") session.forget();
   turn++;
   app.replaceChildren(document.getElementById("signed-out").content.cloneNode(true));
   (app.querySelector("input") ?? app.firstElementChild).focus();
