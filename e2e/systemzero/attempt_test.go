@@ -195,9 +195,7 @@ func TestFailuresNeitherPauseNorDisableAndKeysCannotResend(t *testing.T) {
 		event := publishMany(c.operator, 40, "stream.closed", closedData)[0]
 		var delays []time.Duration
 		for _, a := range c.operator.Attempts(id, 40) {
-			if a.Attempt == 1 {
-				delays = append(delays, a.NextAttemptAt.Sub(a.At.Time))
-			}
+			delays = append(delays, a.NextAttemptAt.Sub(a.At.Time)>>(a.Attempt-1))
 		}
 		equal(t, "the delays are random", slices.Max(delays)-slices.Min(delays) > 100*time.Millisecond, true)
 		s.Advance(6 * day)

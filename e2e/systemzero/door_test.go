@@ -35,12 +35,11 @@ func fiveCalls(url, id string) []call {
 }
 
 // refused checks what every error of the door has.
-func refused(t *testing.T, a testserver.Answer, status int, code wire.Code) *wire.Error {
+func refused(t *testing.T, a testserver.Answer, status int, code wire.Code) {
 	t.Helper()
-	refusal := a.Refused(status, code)
+	a.Refused(status, code)
 	hasFields(t, parse(a).Get("error"), "code details message")
 	equal(t, "Cache-Control", a.Header.Get("Cache-Control"), "no-store")
-	return refusal
 }
 
 func saysWhenToRetry(t *testing.T, a testserver.Answer) time.Duration {

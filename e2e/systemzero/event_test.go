@@ -48,7 +48,7 @@ func TestDataHasExactlyTheFieldsAndRangesOfItsType(t *testing.T) {
 					class("video", "held") + "," + class("video", "served") + `]`,
 			},
 		}
-		for _, name := range strings.Fields("input_tokens cached_input_tokens media_tokens cached_media_tokens long_input_tokens media_items thought_tokens") {
+		for name := range strings.FieldsSeq("input_tokens cached_input_tokens media_tokens cached_media_tokens long_input_tokens media_items thought_tokens") {
 			fields["usage_units."+name] = count
 		}
 		return fields

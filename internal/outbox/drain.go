@@ -27,8 +27,8 @@ type Publish func(context.Context, publish.Request) ([]wire.Receipt, error)
 
 // Drain publishes rows until ctx ends. It outlasts every error.
 func (o *Outbox) Drain(ctx context.Context, to Publish, log *slog.Logger) {
-	for failing := false; ; {
-		done, err := o.step(ctx, to)
+	for failing, limit := false, batchRows; ; {
+		done, err := o.step(ctx, to, limit)
 		if ctx.Err() != nil {
 			return
 		}
@@ -43,8 +43,9 @@ func (o *Outbox) Drain(ctx context.Context, to Publish, log *slog.Logger) {
 		}
 		var rest time.Duration
 		if failing = err != nil; failing {
-			rest = retryEvery
-		} else if !done.full {
+			// A batch that is too slow for the lock or for one commit would fail for ever at the same size.
+			rest, limit = retryEvery, max(1, limit/4)
+		} else if limit = min(2*limit, batchRows); !done.full {
 			rest = pollEvery
 		}
 		select {
@@ -66,8 +67,8 @@ type outcome struct {
 const takeLock = `SELECT pg_try_advisory_xact_lock(1752133483, 'hookline_outbox'::regclass::oid::int)
 	FROM set_config('idle_in_transaction_session_timeout', $1, true)`
 
-// step drains one batch, unless another node is at it.
-func (o *Outbox) step(ctx context.Context, to Publish) (outcome, error) {
+// step drains one batch of up to limit rows, unless another node is at it.
+func (o *Outbox) step(ctx context.Context, to Publish, limit int) (outcome, error) {
 	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
 	defer cancel()
 	var waiting, locked bool
@@ -86,14 +87,14 @@ func (o *Outbox) step(ctx context.Context, to Publish) (outcome, error) {
 	}
 	// The rows come over the other connection. A session that is stuck writing them to a frozen node is not idle, so
 	// no timeout would end it and free the lock.
-	rows, err := o.read(ctx)
+	rows, err := o.read(ctx, limit)
 	if err == nil {
 		err = publishGood(ctx, to, rows)
 	}
 	if err != nil {
 		return outcome{}, err
 	}
-	done := outcomeOf(rows)
+	done := outcomeOf(rows, limit)
 	if _, err := tx.Exec(ctx, `WITH published AS (DELETE FROM hookline_outbox WHERE seq = ANY($1))
 		UPDATE hookline_outbox SET error = ($3::text[])[array_position($2::bigint[], seq)] WHERE seq = ANY($2)`,
 		done.published, done.setAside, done.reasons); err != nil {
@@ -130,7 +131,7 @@ func publishGood(ctx context.Context, to Publish, rows []*row) error {
 // passes reports whether time alone may mend a fault.
 func passes(fault wire.EventError) bool { return fault.Code.Status() >= http.StatusTooManyRequests }
 
-func outcomeOf(rows []*row) (done outcome) {
+func outcomeOf(rows []*row, limit int) (done outcome) {
 	bytes := 0
 	for _, r := range rows {
 		if bytes += r.size; r.reason == "" {
@@ -139,6 +140,6 @@ func outcomeOf(rows []*row) (done outcome) {
 			done.setAside, done.reasons = append(done.setAside, r.seq), append(done.reasons, r.reason)
 		}
 	}
-	done.full = len(rows) == batchRows || bytes >= batchBytes
+	done.full = len(rows) == limit || bytes >= batchBytes
 	return done
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func take(t *testing.T, o *Outbox) (events []wire.Publish, done outcome) {
 	done, err := o.step(t.Context(), func(_ context.Context, r publish.Request) ([]wire.Receipt, error) {
 		events = r.Events
 		return nil, nil
-	})
+	}, batchRows)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,11 +70,30 @@ func TestAPassingErrorSetsNothingAside(t *testing.T) {
 		&wire.Error{Code: wire.Unavailable},
 		&wire.Error{Code: wire.Unavailable, Details: wire.ErrorDetails{Events: []wire.EventError{{Code: wire.Unavailable, Message: "later"}}}},
 	} {
-		_, err := o.step(t.Context(), func(context.Context, publish.Request) ([]wire.Receipt, error) { return nil, failure })
+		_, err := o.step(t.Context(), func(context.Context, publish.Request) ([]wire.Receipt, error) { return nil, failure }, batchRows)
 		if !errors.Is(err, failure) {
 			t.Errorf("got %v, want %v", err, failure)
 		}
 		wantRows(t, o, 2, 0)
+	}
+}
+
+func TestABatchThatFailsGoesAgainSmallerAndThenGrows(t *testing.T) {
+	o := open(t, testdb.Postgres(t), Schema, rowsOf(2000, `'1'`))
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var sizes []int
+	o.Drain(ctx, func(_ context.Context, r publish.Request) ([]wire.Receipt, error) {
+		switch sizes = append(sizes, len(r.Events)); len(sizes) {
+		case 1:
+			return nil, context.DeadlineExceeded
+		case 4:
+			stop()
+		}
+		return nil, nil
+	}, slog.New(slog.DiscardHandler))
+	if got := fmt.Sprint(sizes); got != "[1000 250 500 1000]" {
+		t.Errorf("the batches had %s rows", got)
 	}
 }
 
@@ -86,7 +106,7 @@ func TestOneNodeDrainsAtATime(t *testing.T) {
 			t.Errorf("the second node took %d rows", len(events))
 		}
 		return nil, nil
-	})
+	}, batchRows)
 	if err != nil || len(done.published) != 2 {
 		t.Fatalf("got %+v, %v", done, err)
 	}
@@ -105,7 +125,7 @@ func TestAFrozenNodeLosesItsTurnAndChangesNothingWhenItWakes(t *testing.T) {
 					events, _ = take(t, other)
 				}
 				return nil, nil
-			})
+			}, batchRows)
 			if err == nil {
 				t.Error("the frozen node still committed")
 			}

@@ -40,8 +40,8 @@ const selectBatch = `WITH RECURSIVE batch AS (
 	) SELECT seq, left(id, $4), left(workspace, $4), left(type, $4), left(profile_id, $4), left(coalesce(ordering_key, ''), $4), at,
 		size, CASE WHEN size <= $3 THEN data::text END FROM batch`
 
-func (o *Outbox) read(ctx context.Context) ([]*row, error) {
-	rows, _ := o.draining.Query(ctx, selectBatch, batchRows, batchBytes, wire.MaxBatchBytes, maxText)
+func (o *Outbox) read(ctx context.Context, limit int) ([]*row, error) {
+	rows, _ := o.draining.Query(ctx, selectBatch, limit, batchBytes, wire.MaxBatchBytes, maxText)
 	return pgx.CollectRows(rows, scanRow)
 }
 
