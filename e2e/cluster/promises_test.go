@@ -119,7 +119,7 @@ func TestTheLimitOfEndpointsHoldsAcrossNodes(t *testing.T) {
 			if answer.Status == http.StatusOK {
 				made++
 			} else {
-				answer.Refused(http.StatusConflict, wire.EndpointLimit)
+				_ = answer.Refused(http.StatusConflict, wire.EndpointLimit)
 			}
 		}
 		if made != 20 {

@@ -63,7 +63,7 @@ func rebuild(ctx context.Context, from, to string, progress Progress) error {
 	if err != nil {
 		return err
 	}
-	defer source.close() //nolint:errcheck // nothing was written
+	defer source.close()
 	defer os.Remove(to + "-journal")
 	total, err := first(Reader{ctx: ctx, db: source}, row.int,
 		`SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)

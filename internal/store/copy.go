@@ -34,7 +34,7 @@ func Copy(ctx context.Context, dir, url string, progress Progress) (map[string]i
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), "--database", "--to"))
 	}
-	defer target.close() //nolint:errcheck // it has no failure
+	defer target.close()
 	c := &copier{progress: progress, rows: map[string]int64{}}
 	return c.rows, viewSQLite(ctx, path, nil, func(source Reader) error {
 		c.source = source

@@ -59,7 +59,7 @@ func viewSQLite(ctx context.Context, path string, s *Store, look func(Reader) er
 	if err != nil {
 		return err
 	}
-	defer file.close() //nolint:errcheck // nothing was written
+	defer file.close()
 	r := Reader{ctx, file, s}
 	if err := file.Exec("BEGIN"); err != nil {
 		return err
@@ -94,7 +94,7 @@ func viewPostgres(ctx context.Context, url string, s *Store, look func(Reader) e
 	if err != nil {
 		return err
 	}
-	defer db.close() //nolint:errcheck // it has no failure
+	defer db.close()
 	return db.readers.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		// The pool closes a connection that comes back in a transaction, which ends it.
 		if err := conn.Conn().PgConn().Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"+unhurried).Close(); err != nil {
