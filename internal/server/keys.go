@@ -23,34 +23,34 @@ const (
 
 const minKeyLength = 24
 
-// fillKeys reads or makes the keys that were not given, and reports whether the data is new.
-func (s *Settings) fillKeys() (fresh bool, err error) {
+// fillKeys reads or makes the keys that were not given.
+func (s *Settings) fillKeys() (err error) {
 	if s.Database != "" {
 		if len(s.AdminKey) == 0 || len(s.SecretKey) == 0 {
-			return false, errors.New("--database needs --admin-key and --secret-key, the same on every node: make each with `openssl rand -base64 32`")
+			return errors.New("--database needs --admin-key and --secret-key, the same on every node: make each with `openssl rand -base64 32`")
 		}
-		return false, nil
+		return nil
 	}
 	if err := os.MkdirAll(s.Data, 0o700); err != nil {
-		return false, fmt.Errorf("make the data directory: %w", err)
+		return fmt.Errorf("make the data directory: %w", err)
 	}
 	_, err = os.Stat(filepath.Join(s.Data, store.FileName))
-	fresh = errors.Is(err, fs.ErrNotExist)
+	fresh := errors.Is(err, fs.ErrNotExist)
 	if len(s.SecretKey) == 0 {
 		path := filepath.Join(s.Data, SecretKeyFile)
 		if _, err := os.Stat(path); !fresh && errors.Is(err, fs.ErrNotExist) {
-			return false, fmt.Errorf("%s is missing, and the database needs it: restore it, or pass --secret-key", path)
+			return fmt.Errorf("%s is missing, and the database needs it: restore it, or pass --secret-key", path)
 		}
 		if s.SecretKey, err = keysIn(path, seal.NewKey()); err != nil {
-			return false, err
+			return err
 		}
 	}
 	if len(s.AdminKey) == 0 {
 		if s.AdminKey, err = keysIn(filepath.Join(s.Data, AdminKeyFile), webhook.NewKeySecret("hk_admin_")); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return fresh, nil
+	return nil
 }
 
 // keysIn reads a file of keys, one to a line. A missing file is first made, whole or not at all, with the fresh key.

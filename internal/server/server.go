@@ -33,7 +33,6 @@ import (
 type Server struct {
 	Settings        // with the keys that were read or made
 	URL      string // where it listens
-	Fresh    bool   // this start made the data directory's database
 
 	store      *store.Store
 	publisher  *publish.Publisher
@@ -110,7 +109,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 }
 
 func (s *Server) openStore(ctx context.Context) (err error) {
-	if s.Fresh, err = s.fillKeys(); err != nil {
+	if err := s.fillKeys(); err != nil {
 		return err
 	}
 	if s.manage.Operators, err = s.operatorKeys(); err != nil {
