@@ -152,7 +152,7 @@ func TestASecretKeyThatDoesNotFitStopsTheStartAndANewOneMayBeAdded(t *testing.T)
 		s.Stop()
 		s.Launch("serve", "--secret-key", seal.NewKey()).Wait().Want(1, "does not fit", "--secret-key")
 		env := s.Env
-		s.Env = append(env, "HOOKLINE_SECRET_KEY=")
+		s.Env = append(s.Env, "HOOKLINE_SECRET_KEY=")
 		s.Launch("serve").Wait().Want(1, "--secret-key")
 		if _, err := os.Stat(filepath.Join(s.Data, "secret.key")); err == nil {
 			t.Error("a new key was made for old data")

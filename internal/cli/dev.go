@@ -94,7 +94,7 @@ func (p *printingReceiver) print(format string, args ...any) {
 	_ = p.streams.printf(format, args...)
 }
 
-func (p *printingReceiver) start() (address string, stop func() error, err error) {
+func (p *printingReceiver) start() (address string, stop func(), err error) {
 	scheme, _ := signature.Named("standard")
 	p.secret = scheme.NewSecret()
 	verifier, err := signature.NewVerifier(scheme, p.secret)
@@ -114,7 +114,7 @@ func (p *printingReceiver) start() (address string, stop func() error, err error
 		}
 	}))}
 	go func() { _ = receiver.Serve(listener) }()
-	return "http://" + listener.Addr().String() + "/webhooks", receiver.Close, nil
+	return "http://" + listener.Addr().String() + "/webhooks", func() { _ = receiver.Close() }, nil
 }
 
 // demonstrate sets the demo workspace up, sees a first event arrive, and gives a portal link.

@@ -20,10 +20,9 @@ type reason string
 
 func (r reason) Error() string { return string(r) }
 
-const (
-	repeated reason = "is given twice: give it once"
-	maxShown        = 100 // characters of a name that an error repeats
-)
+const repeated reason = "is given twice: give it once"
+
+const maxShown = 100 // characters of a name that an error repeats
 
 func invalid(field, message string) *wire.Error {
 	return &wire.Error{Code: wire.InvalidRequest, Message: message, Details: wire.ErrorDetails{Field: field}}
