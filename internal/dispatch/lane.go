@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	firstLimit    = 4   // requests at a time that a lane starts with
-	adaptiveLimit = 256 // and grows to, unless its endpoint says otherwise
+	firstLimit    = 4      // requests at a time that a lane starts with
+	adaptiveLimit = 256    // and grows to, unless its endpoint says otherwise
+	ampleRate     = 10_000 // requests a second, past which it stops growing
 	maxWindow     = 1024
 	maxUnrecorded = 4096 // of one lane: past it, sending waits for the database
 
@@ -212,7 +213,10 @@ func (l *lane) adapt(result webhook.Result, verdict webhook.Verdict) {
 	case verdict.SlowDown:
 		l.limit = max(1, l.limit/2)
 	case result.Outcome == webhook.Delivered && l.flying >= l.limit && (len(l.window) > 0 || l.loading):
-		l.limit++
+		// A receiver that answers this fast is not what holds the lane back: more requests would only queue for a core.
+		if l.limit < 2*firstLimit+int(result.Latency.Seconds()*ampleRate) {
+			l.limit++
+		}
 	}
 }
 

@@ -81,7 +81,8 @@ func purgeEndpoint(tx *store.Tx, job *webhook.Job, n int) (bool, error) {
 }
 
 func purgeWorkspace(tx *store.Tx, job *webhook.Job, n int) (bool, error) {
-	seqs, err := tx.EventSeqs(job.WorkspaceKey, always, store.OldestFirst, n)
-	tx.DeleteEvents(seqs)
-	return len(seqs) == n, err
+	events, err := tx.EventsOf(job.WorkspaceKey, always, store.OldestFirst, n)
+	some := store.WithinStep(events)
+	tx.DeleteEvents(webhook.Seqs(some))
+	return len(some) < len(events) || len(events) == n, err
 }

@@ -11,11 +11,8 @@ import (
 	"github.com/hookline-dev/hookline/internal/webhook"
 )
 
-// A step holds the write lock, for a time that grows with its rows and with their size.
-const (
-	expiryStep  = 1000
-	expiryBytes = 8 << 20
-)
+// A step holds the write lock, so it is bounded in rows, and in bytes by store.StepBytes.
+const expiryStep = 1000
 
 // Expiry removes what is past its time. Reads hide that already, so expiry may lag.
 //
@@ -118,7 +115,7 @@ func (x *Expiry) walk(ctx context.Context, w walk) (more bool, err error) {
 		}
 		var expired []webhook.Tick
 		walked := 0
-		for bytes := 0; walked < len(rows) && bytes < expiryBytes; walked++ {
+		for bytes := 0; walked < len(rows) && bytes < store.StepBytes; walked++ {
 			row := rows[walked]
 			if policy := policies[row.Workspace]; policy == nil || policy.Retention <= w.retention {
 				expired, bytes = append(expired, row.Seq), bytes+row.Size

@@ -14,7 +14,7 @@ const lookEvery = 500 * time.Millisecond
 
 func (s *Server) startBackground(mailer *notify.Mailer) {
 	s.repeat("jobs", s.store.JobSaved, func(ctx context.Context) (bool, error) { return jobs.Step(ctx, s.store) })
-	s.repeat("expiry", nil, (&jobs.Expiry{Store: s.store}).Step)
+	s.repeatAt(unhurried, "expiry", nil, (&jobs.Expiry{Store: s.store}).Step)
 	if !s.store.Shared() {
 		s.watchReserve()
 	}
@@ -23,13 +23,30 @@ func (s *Server) startBackground(mailer *notify.Mailer) {
 	}
 }
 
-// repeat takes steps until the server stops. While there is more to do it rests for half the time that a step took,
-// which leaves the database to publishing in between.
-func (s *Server) repeat(name string, wake <-chan struct{}, step func(context.Context) (more bool, err error)) {
+// A pace says how long to rest between steps, which leaves the database to publishing. behind is for how long there
+// has been more to do.
+type pace func(took, behind time.Duration) time.Duration
+
+func brisk(took, _ time.Duration) time.Duration { return took / 2 }
+
+// unhurried gives way to a burst of traffic, and speeds up the longer it has been behind, so that it catches up under
+// any lasting load.
+func unhurried(took, behind time.Duration) time.Duration {
+	return time.Duration(float64(took) * 5 / (1 + behind.Minutes()))
+}
+
+type stepFunc = func(context.Context) (more bool, err error)
+
+// repeat takes steps until the server stops.
+func (s *Server) repeat(name string, wake <-chan struct{}, step stepFunc) {
+	s.repeatAt(brisk, name, wake, step)
+}
+
+func (s *Server) repeatAt(restFor pace, name string, wake <-chan struct{}, step stepFunc) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		for failing := false; ctx.Err() == nil; {
+		for failing, caughtUp := false, time.Now(); ctx.Err() == nil; {
 			began := time.Now()
 			more, err := step(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
@@ -39,7 +56,9 @@ func (s *Server) repeat(name string, wake <-chan struct{}, step func(context.Con
 			if failing = err != nil; failing {
 				signal = nil
 			} else if more {
-				rest, signal = min(time.Since(began)/2, lookEvery), nil
+				rest, signal = min(restFor(time.Since(began), time.Since(caughtUp)), lookEvery), nil
+			} else {
+				caughtUp = time.Now()
 			}
 			select {
 			case <-time.After(rest):

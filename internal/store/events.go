@@ -127,22 +127,28 @@ func (r Reader) EventList(seqs []webhook.Tick, detail Detail) ([]*webhook.Event,
 	return slices.DeleteFunc(events, func(e *webhook.Event) bool { return e == nil }), err
 }
 
-// maxLoaded bounds the data that LoadData reads at once.
-const maxLoaded = 8 << 20
+// StepBytes bounds the event data that one step reads or deletes.
+const StepBytes = 8 << 20
 
-// LoadData fills in the data of the first events, at least one and up to 8 MiB, and gives those.
-func (r Reader) LoadData(events []*webhook.Event) ([]*webhook.Event, error) {
+// WithinStep gives the first events, at least one and up to StepBytes.
+func WithinStep(events []*webhook.Event) []*webhook.Event {
 	n := 0
-	for bytes := 0; n < len(events) && bytes < maxLoaded; n++ {
+	for bytes := 0; n < len(events) && bytes < StepBytes; n++ {
 		bytes += events[n].Size
 	}
-	found, err := r.Events(webhook.Seqs(events[:n]), WithData)
-	for _, e := range events[:n] {
+	return events[:n]
+}
+
+// LoadData fills in the data of the events within one step, and gives those.
+func (r Reader) LoadData(events []*webhook.Event) ([]*webhook.Event, error) {
+	events = WithinStep(events)
+	found, err := r.Events(webhook.Seqs(events), WithData)
+	for _, e := range events {
 		if e.State = webhook.EventErased; found[e.Seq] != nil {
 			*e = *found[e.Seq]
 		}
 	}
-	return events[:n], err
+	return events, err
 }
 
 // EventsIn lists the events of all workspaces in a span, oldest first, without their data.
