@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strconv"
@@ -27,7 +28,11 @@ func TestACustomerGoesFromAddingAnEndpointThroughAFailureToAReplay(t *testing.T)
 	acme, receiver, b := s.Workspace("acme", `{}`), s.Receiver(), newBrowser(t)
 	receiver.Answer(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "out of order", http.StatusBadGateway) })
 
-	b.open(link(s, "acme", `{}`))
+	origin, _ := url.Parse(s.URL())
+	proxy := httptest.NewServer(http.StripPrefix("/under/a/prefix", httputil.NewSingleHostReverseProxy(origin)))
+	t.Cleanup(proxy.Close)
+
+	b.open(strings.Replace(link(s, "acme", `{}`), s.URL(), proxy.URL+"/under/a/prefix", 1))
 	b.click(".empty .primary")
 	if address := b.eval("location.href"); strings.Contains(address, "hk_portal_") {
 		t.Errorf("the address bar shows %s", address)

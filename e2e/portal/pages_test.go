@@ -238,6 +238,25 @@ func TestTheLogIsFilteredAndPaged(t *testing.T) {
 	})
 }
 
+func TestAResendShowsItsProgress(t *testing.T) {
+	testserver.Each(t, func(t *testing.T, s *testserver.Server) {
+		acme, since := s.Workspace("acme", `{}`), wire.Time{Time: s.Now().Add(-time.Minute)}.String()
+		publishMany(acme, 3)
+		id := acme.Endpoint(s.Receiver().URL("/"), `"paused":true`).Endpoint.ID
+		v, at := visit(t, s, "acme", `{}`), "endpoints/"+id
+		v.post(at+"/replays", "since", "yesterday").status(http.StatusBadRequest)
+		started := v.post(at+"/replays", "since", since, "all", "on").status(http.StatusOK)
+		replay := started.find(`data-replay="(\w+)"`)
+		progress := func(text string) {
+			testserver.Eventually(t, text, func() bool { return strings.Contains(v.get(at+"?replay="+replay).text(), text) })
+		}
+		progress(`value="0" max="3"`)
+		v.post(at+"/replays/"+replay+"/stop").shows("3 events queued", "Still waiting for this endpoint: 3")
+		v.post(at+"/state", "to", "resumed")
+		progress(`value="3" max="3"`)
+	})
+}
+
 func TestTheListenCommandWorksForAsLongAsTheSession(t *testing.T) {
 	s := testserver.Start(t, "")
 	s.Call("PUT /v1/policies/default", `{"extends":"standard","signature":"stripe","envelope":"none"}`).Want(http.StatusOK)

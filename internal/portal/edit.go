@@ -45,7 +45,7 @@ func (p *portal) formOf(v *visit, e wire.Endpoint) endpointForm {
 	for _, t := range p.manage.EventTypes(v.Call).Data {
 		form.Types = append(form.Types, choice{Name: t.Name, Description: t.Description})
 	}
-	if v.Call.Person.Limited() {
+	if v.Call.Within.Policy.Personal && v.Call.Person.Limited() {
 		for _, id := range v.Call.Person.ProfileIDs {
 			form.Profiles = append(form.Profiles, choice{Name: id})
 		}

@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -58,7 +59,7 @@ func number[T int | float64](v *visit, field, kind string, parse func(string) (T
 		return wire.Some[*T](nil), nil
 	}
 	n, err := parse(text)
-	if err != nil || n-n != 0 { // NaN and infinity parse too
+	if err != nil || math.IsNaN(float64(n)) { // which would pass every check of range
 		return wire.Optional[*T]{}, webhook.Invalid(field, "must be %s, or empty", kind)
 	}
 	return wire.Some(&n), nil
