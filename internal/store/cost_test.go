@@ -138,9 +138,17 @@ func TestNoFrequentQueryScansALargeTable(t *testing.T) {
 		write(analyze)
 		check("while empty") // which leaves the plans that suit empty tables
 		write(func(tx *Tx) error { return c.fill(tx, c.quiet, 1) })
-		kept := *c
-		write(func(tx *Tx) error { return c.fill(tx, c.busy, crowdedRows) })
-		write(func(tx *Tx) error { return kept.fill(tx, c.quiet, 1) })
+		for i := range 12 {
+			part := *c
+			if write(func(tx *Tx) error { return part.fill(tx, c.busy, crowdedRows/12) }); i == 6 {
+				*c = part
+			}
+		}
+		write(func(tx *Tx) error { return new(crowded).fill(tx, c.quiet, 1) })
+		if db, ok := s.db.(*sqlite); ok { // as the next second would
+			db.unindexed = maxUnindexed
+			write(func(*Tx) error { return nil })
+		}
 		check("after growing")
 		write(analyze)
 		check("with statistics")
