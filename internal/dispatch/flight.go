@@ -56,7 +56,8 @@ func (d *Dispatcher) fly(f *flight, scratch *scratch) {
 	l, delivery := f.lane, f.turn.Delivery
 	result := webhook.Result{Local: true}
 	err := d.Store.Sync(d.ctx)
-	current := d.Store.IsCurrent(f.route.workspace)
+	// Behind a low rate limit an event can expire in its window. The next load then ends it.
+	current := d.Store.IsCurrent(f.route.workspace) && f.event.Seq >= f.route.workspace.Policy.KeptSince(d.Store.Now())
 	// The sync can outlast a lease, and under the next one the shard may be another node's.
 	if node, leased := d.cluster.lease(); err == nil && current && leased && node == f.node {
 		result = f.route.send(d.ctx, f.event, delivery.Attempts+1, d.Now(), scratch)
@@ -85,8 +86,8 @@ func (d *Dispatcher) fly(f *flight, scratch *scratch) {
 	f.turn.Attempt = webhook.NewAttempt(delivery, f.event, result)
 	f.turn.Retry, f.turn.Delay, f.turn.Generation = verdict.Retry, verdict.Delay, f.route.endpoint.Generation
 	f.event = nil
-	d.held.Add(-int64(delivery.Size))
 	l.update(func(now webhook.Tick) {
+		l.hold(-delivery.Size)
 		if f.route.endpoint.HealthFrom == l.health.Generation { // or this is a late answer from an old address
 			l.adapt(result, verdict)
 			l.learn(f, verdict, now)

@@ -10,6 +10,9 @@ import (
 // youth is how long an attempt counts as keeping this node busy. After that it is taken to wait for its receiver.
 const youth = 5 * time.Millisecond
 
+// nodeUnrecorded stops a node from sending what it cannot record, and would repeat after a restart.
+const nodeUnrecorded = 16_384
+
 // gate decides which ready lane starts an attempt next.
 //
 // It lets only a few young attempts run at once. More would not go faster on a busy node: they would open connections,
@@ -56,7 +59,7 @@ func (d *Dispatcher) admit(now webhook.Tick) {
 	if age := now.Sub(g.born); age >= youth || age < -youth {
 		g.born, g.young = now, 0
 	}
-	for len(g.quick)+len(g.steady) > 0 {
+	for len(g.quick)+len(g.steady) > 0 && d.unrecorded < nodeUnrecorded {
 		if g.young >= g.maxYoung {
 			d.admitLater()
 			return

@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	firstLimit    = 4      // requests at a time that a lane starts with
-	adaptiveLimit = 256    // and grows to, unless its endpoint says otherwise
-	ampleRate     = 10_000 // requests a second, past which it stops growing
+	firstLimit    = 4    // requests at a time that a lane starts with
+	adaptiveLimit = 256  // and grows to, unless its endpoint says otherwise
+	ampleRate     = 5000 // requests a second: a lane that could send this many stops growing
 	maxWindow     = 1024
 	maxUnrecorded = 4096 // of one lane: past it, sending waits for the database
 
-	// Event data in memory: every lane may hold a little, and more only while the node holds less than heldBudget.
-	laneBudget = 32 << 10
-	heldBudget = 32 << 20
-	heldLimit  = 512 << 20
+	// Event data in memory, waiting or in flight: the more the node holds, the less each lane may.
+	heldBudget, ampleShare = 32 << 20, 8 << 20
+	heldLimit, plainShare  = 512 << 20, 128 << 10
+	leastShare             = 32 << 10
 
 	// pauseAfterFault is how long a lane rests after a failure of our own, which uses up no attempt.
 	pauseAfterFault = 250 * time.Millisecond
@@ -33,13 +33,14 @@ type item struct {
 
 // lane is the state of one endpoint's sending. It has no goroutine: whoever changes it calls tend.
 type lane struct {
-	d      *Dispatcher
-	key    webhook.Tick
-	tenant *tenant
-	route  *route // nil until it is loaded, and after a change
+	d         *Dispatcher
+	key       webhook.Tick
+	workspace string // empty until a commit or a load names it
+	tenant    *tenant
+	route     *route // nil until it is loaded, and after a change
 
 	window []item
-	bytes  int                       // of the window
+	bytes  int                       // of the window, and in flight
 	busy   map[webhook.Tick]struct{} // events in the window, in flight, or not recorded yet
 	from   webhook.Tick              // no delivery that is only on disk is due before this
 
@@ -73,27 +74,34 @@ func (l *lane) offer(q *store.Queued) {
 	switch {
 	case loaded && q.Body != nil: // a load has seen the commit first
 	case q.Body != nil && l.open() && l.route.workspace == q.Workspace && !l.health.Open() &&
-		l.from > q.Due && (!l.loading || !l.backlog) && len(l.window) < maxWindow && l.d.allowance(l.bytes) > 0:
+		l.from > q.Due && (!l.loading || !l.backlog) && len(l.window) < maxWindow && l.d.fits(l.bytes, q.Size):
 		l.push(item{q.Delivery, q.Body})
 	default:
-		l.from = min(l.from, q.Due)
+		if l.from = min(l.from, q.Due); q.Workspace != nil {
+			l.workspace = q.Workspace.ID
+		}
 	}
 }
 
-// allowance gives how many more bytes a lane with this many may take in. It may overshoot by one event.
-func (d *Dispatcher) allowance(bytes int) int {
+// fits reports whether a lane that holds some bytes may take in an event. Small ones fit however much others hold.
+func (d *Dispatcher) fits(bytes, size int) bool {
 	switch held := d.held.Load(); {
 	case held < heldBudget:
-		return heldBudget/8 - bytes
+		return bytes < ampleShare
 	case held < heldLimit:
-		return laneBudget - bytes
+		return bytes < plainShare
 	}
-	return 0
+	return bytes+size <= leastShare
+}
+
+func (l *lane) hold(bytes int) {
+	l.bytes += bytes
+	l.d.held.Add(int64(bytes))
 }
 
 func (l *lane) push(it item) {
-	l.window, l.bytes, l.busy[it.Event] = append(l.window, it), l.bytes+it.Size, struct{}{}
-	l.d.held.Add(int64(it.Size))
+	l.window, l.busy[it.Event] = append(l.window, it), struct{}{}
+	l.hold(it.Size)
 }
 
 func (l *lane) pop() item {
@@ -103,7 +111,6 @@ func (l *lane) pop() item {
 	} else {
 		l.window = l.window[1:]
 	}
-	l.bytes -= it.Size
 	return it
 }
 
@@ -111,7 +118,7 @@ func (l *lane) pop() item {
 func (l *lane) giveBack(it item) {
 	delete(l.busy, it.Event)
 	l.from = min(l.from, it.Due)
-	l.d.held.Add(-int64(it.Size))
+	l.hold(-it.Size)
 }
 
 func (l *lane) emptyWindow() {
@@ -161,7 +168,10 @@ func (l *lane) tend(now webhook.Tick) {
 
 // wantsMore is true a little before the window runs dry.
 func (l *lane) wantsMore() bool {
-	return len(l.window) == 0 || !l.health.Open() && len(l.window) <= l.limit && l.d.allowance(2*l.bytes) > 0
+	if len(l.window) == 0 {
+		return l.d.fits(l.bytes, 0)
+	}
+	return !l.health.Open() && len(l.window) <= l.limit && l.d.fits(2*l.bytes, 0)
 }
 
 // ready reports whether the lane could start an attempt now.
@@ -209,14 +219,15 @@ func (l *lane) update(change func(now webhook.Tick)) {
 // adapt grows the lane's concurrency while that is what holds it back, and halves it when the receiver struggles.
 func (l *lane) adapt(result webhook.Result, verdict webhook.Verdict) {
 	l.stalled = result.Outcome == webhook.Timeout
-	switch {
+	// Past what the ample rate needs at this latency, more requests would only queue for a core, ahead of others'.
+	switch ample := firstLimit + int(result.Latency.Seconds()*ampleRate); {
 	case verdict.SlowDown:
 		l.limit = max(1, l.limit/2)
-	case result.Outcome == webhook.Delivered && l.flying >= l.limit && (len(l.window) > 0 || l.loading):
-		// A receiver that answers this fast is not what holds the lane back: more requests would only queue for a core.
-		if l.limit < 2*firstLimit+int(result.Latency.Seconds()*ampleRate) {
-			l.limit++
-		}
+	case result.Outcome != webhook.Delivered:
+	case l.limit > ample:
+		l.limit--
+	case l.limit < ample && l.flying >= l.limit && (len(l.window) > 0 || l.loading):
+		l.limit++
 	}
 }
 

@@ -30,11 +30,8 @@ type load struct {
 
 func (l *lane) startLoad() {
 	x := &load{
-		d: l.d, key: l.key, route: l.route, health: l.health, healthKnown: l.healthKnown, from: l.from,
-		busy: make(map[webhook.Tick]bool, len(l.busy)), count: min(max(64, 8*l.limit), maxWindow/2), bytes: l.bytes,
-	}
-	if l.tenant != nil {
-		x.workspace = l.tenant.id
+		d: l.d, key: l.key, workspace: l.workspace, route: l.route, health: l.health, healthKnown: l.healthKnown, from: l.from,
+		busy: make(map[webhook.Tick]bool, len(l.busy)), count: min(max(128, 8*l.limit), maxWindow/2), bytes: l.bytes,
 	}
 	for event := range l.busy {
 		x.busy[event] = true
@@ -106,14 +103,13 @@ func (x *load) readDue(r store.Reader) (due []webhook.Delivery, err error) {
 	}
 	// One row more than can be taken tells where the next load starts.
 	rows, err := r.DeliveriesFrom(x.key, x.from, 0, len(x.busy)+x.count+1)
-	room := x.d.allowance(x.bytes)
 	x.from = webhook.Never
 	for _, d := range slices.DeleteFunc(rows, isBusy) {
-		if d.Due > now || len(due) == x.count || room <= 0 {
+		if d.Due > now || len(due) == x.count || !x.d.fits(x.bytes, d.Size) {
 			x.from = d.Due
 			break
 		}
-		due, room = append(due, d), room-d.Size
+		due, x.bytes = append(due, d), x.bytes+d.Size
 	}
 	return due, err
 }
@@ -169,7 +165,7 @@ func (l *lane) takeRoute(x *load) {
 	if l.route == x.route {
 		return
 	}
-	l.route = x.route
+	l.route, l.workspace = x.route, x.workspace
 	w, e := l.route.workspace, l.route.endpoint
 	if l.tenant == nil {
 		if l.d.tenants[w.ID] == nil {

@@ -11,8 +11,8 @@ import (
 
 // submit queues a result for its commit. The lock is held.
 func (d *Dispatcher) submit(f *flight) {
-	if d.unrecorded++; f.turn.Delivery.Chain != 0 {
-		d.results.Add(f) // the next of its key waits for it
+	if d.unrecorded++; f.turn.Delivery.Chain != 0 && f.turn.Delivery.Due != f.turn.Delivery.Event {
+		d.results.Add(f) // it was not sent fresh, so the next of its key is likely to wait for it
 	} else {
 		d.results.AddSoon(f)
 	}

@@ -36,14 +36,22 @@ func cancel(tx *store.Tx, job *webhook.Job, n int) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	var seqs []webhook.Tick
+	var covered []store.Owned
 	for _, e := range page {
 		if e.State == webhook.EventKept && e.Workspace != own.Key && job.Cancels(e) {
-			seqs = append(seqs, e.Seq)
+			covered = append(covered, store.Owned{Seq: e.Seq, Workspace: e.Workspace})
 		}
 	}
-	if err := cancelEvents(tx, job, seqs); err != nil {
+	seqs, waiting, err := waitingFor(tx.Reader, covered)
+	if err == nil {
+		err = cancelEvents(tx, job, seqs, waiting)
+	}
+	if err != nil {
 		return false, err
+	}
+	if len(seqs) < len(covered) {
+		job.Span.From = covered[len(seqs)].Seq
+		return true, nil
 	}
 	if len(page) == n {
 		job.Span.From = page[n-1].Seq + 1
@@ -58,18 +66,7 @@ func cancel(tx *store.Tx, job *webhook.Job, n int) (more bool, err error) {
 	return false, err
 }
 
-func cancelEvents(tx *store.Tx, job *webhook.Job, seqs []webhook.Tick) error {
-	if len(seqs) == 0 {
-		return nil
-	}
-	firsts, err := tx.FirstDue()
-	if err != nil {
-		return err
-	}
-	waiting, err := waitingFor(tx.Reader, seqs, firsts)
-	if err != nil {
-		return err
-	}
+func cancelEvents(tx *store.Tx, job *webhook.Job, seqs []webhook.Tick, waiting []webhook.Delivery) error {
 	attempts, err := tx.AttemptsFor(seqs)
 	if err != nil {
 		return err
@@ -91,16 +88,4 @@ func cancelEvents(tx *store.Tx, job *webhook.Job, seqs []webhook.Tick) error {
 	}
 	tx.CancelEvents(seqs)
 	return tx.End(waiting, webhook.Cancelled.For)
-}
-
-// waitingFor gives every delivery of these events, which are in order. firsts is each endpoint's first due time: only
-// an endpoint that is behind can hold a fresh delivery of them.
-func waitingFor(r store.Reader, seqs []webhook.Tick, firsts []webhook.Delivery) ([]webhook.Delivery, error) {
-	var behind []webhook.Tick
-	for _, first := range firsts {
-		if len(seqs) > 0 && first.Due <= seqs[len(seqs)-1] {
-			behind = append(behind, first.Endpoint)
-		}
-	}
-	return r.Waiting(seqs, behind)
 }

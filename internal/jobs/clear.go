@@ -25,9 +25,8 @@ func DeleteEndpoint(tx *store.Tx, w *webhook.Workspace, e *webhook.Endpoint) err
 // DeleteWorkspace removes a workspace, and starts to remove all that it stored.
 func DeleteWorkspace(tx *store.Tx, w *webhook.Workspace) error {
 	for _, e := range w.Endpoints {
-		if err := DeleteEndpoint(tx, w, e); err != nil {
-			return err
-		}
+		tx.DeleteEndpoint(w, e) // with no first step, of which there could be thousands
+		tx.SaveJob(&webhook.Job{Key: tx.Tick(), Kind: webhook.PurgeEndpointJob, Status: webhook.JobRunning, Endpoint: e.Key})
 	}
 	tx.DeleteWorkspace(w)
 	return Start(tx, &webhook.Job{Kind: webhook.PurgeWorkspaceJob, WorkspaceKey: w.Key})
@@ -74,9 +73,8 @@ func purgeEndpoint(tx *store.Tx, job *webhook.Job, n int) (bool, error) {
 	}
 	seqs, err := tx.AttemptSeqs(job.Endpoint, always, store.OldestFirst, n)
 	if err == nil {
-		err = tx.SumBeforeDeleting(seqs)
+		err = deleteAttempts(tx, seqs)
 	}
-	tx.DeleteAttempts(seqs)
 	return len(seqs) == n, err
 }
 

@@ -21,8 +21,7 @@ const expiryStep = 1000
 type Expiry struct {
 	Store *store.Store
 
-	firsts   []webhook.Delivery
-	firstsAt webhook.Tick
+	vacuumAt time.Time
 	trimAt   webhook.Tick
 }
 
@@ -35,13 +34,14 @@ func (x *Expiry) Step(ctx context.Context) (more bool, err error) {
 	}
 	note := func(again bool, failure error) { more, err = more || again, errors.Join(err, failure) }
 	for retention, oldest := range retentions {
-		note(x.walk(ctx, walk{"events", retention, oldest, store.Reader.EventOwners, x.expireEvents}))
+		note(x.walk(ctx, walk{"events", retention, oldest, store.Reader.EventOwners, expireEvents}))
 		note(x.walk(ctx, walk{"attempts", retention, oldest, store.Reader.AttemptOwners, expireAttempts}))
 	}
 	for _, kind := range x.Store.Perishables() {
 		note(x.perish(ctx, kind))
 	}
 	note(x.trim(ctx))
+	note(false, x.vacuum(ctx))
 	if !more {
 		note(x.shrink(ctx))
 	}
@@ -81,7 +81,7 @@ type walk struct {
 	retention webhook.Duration
 	oldest    webhook.Tick
 	list      func(store.Reader, webhook.Span, int) ([]store.Owned, error)
-	expire    func(*store.Tx, []webhook.Tick) error
+	expire    func(*store.Tx, []store.Owned) (handled int, err error) // the first rows, at least one
 }
 
 func (w walk) mark() string { return w.table + " " + w.retention.String() }
@@ -113,17 +113,21 @@ func (x *Expiry) walk(ctx context.Context, w walk) (more bool, err error) {
 		if err != nil {
 			return err
 		}
-		var expired []webhook.Tick
+		var expired []store.Owned
 		walked := 0
 		for bytes := 0; walked < len(rows) && bytes < store.StepBytes; walked++ {
 			row := rows[walked]
 			if policy := policies[row.Workspace]; policy == nil || policy.Retention <= w.retention {
-				expired, bytes = append(expired, row.Seq), bytes+row.Size
+				expired, bytes = append(expired, row), bytes+row.Size
 			}
 		}
 		marks[w.mark()], more = rows[walked-1].Seq+1, walked < len(rows) || walked == expiryStep
+		handled, err := w.expire(tx, expired)
+		if handled < len(expired) {
+			marks[w.mark()], more = expired[handled].Seq, true
+		}
 		tx.SaveExpiryMarks(marks)
-		return w.expire(tx, expired)
+		return err
 	})
 	return more && err == nil, err
 }
@@ -145,27 +149,25 @@ func policiesOf(r store.Reader, rows []store.Owned) (map[webhook.Tick]*webhook.P
 	return found, err
 }
 
-func (x *Expiry) expireEvents(tx *store.Tx, seqs []webhook.Tick) (err error) {
-	if len(seqs) == 0 {
-		return nil
-	}
-	// A fresh delivery is as old as its event, so one look serves for every event from before it.
-	if last := seqs[len(seqs)-1]; last >= x.firstsAt || tx.Now().Sub(x.firstsAt) > time.Minute {
-		at := tx.Now()
-		if x.firsts, err = tx.FirstDue(); err != nil {
-			return err
-		}
-		x.firstsAt = at
-	}
-	waiting, err := waitingFor(tx.Reader, seqs, x.firsts)
+func expireEvents(tx *store.Tx, rows []store.Owned) (int, error) {
+	seqs, waiting, err := waitingFor(tx.Reader, rows)
 	if err == nil {
 		err = tx.End(waiting, webhook.Expired.For)
 	}
 	tx.DeleteEvents(seqs)
-	return err
+	return len(seqs), err
 }
 
-func expireAttempts(tx *store.Tx, seqs []webhook.Tick) error {
+func expireAttempts(tx *store.Tx, rows []store.Owned) (int, error) {
+	seqs := make([]webhook.Tick, len(rows))
+	for i, row := range rows {
+		seqs[i] = row.Seq
+	}
+	return len(rows), deleteAttempts(tx, seqs)
+}
+
+// deleteAttempts first counts them in the hourly traffic.
+func deleteAttempts(tx *store.Tx, seqs []webhook.Tick) error {
 	if err := tx.SumBeforeDeleting(seqs); err != nil {
 		return err
 	}
@@ -193,4 +195,15 @@ func (x *Expiry) shrink(ctx context.Context) (bool, error) {
 		tx.Shrink()
 		return nil
 	})
+}
+
+// vacuum takes at most a fiftieth of the time, since each one reads the whole index of a backlog.
+func (x *Expiry) vacuum(ctx context.Context) error {
+	began := time.Now()
+	if began.Before(x.vacuumAt) {
+		return nil
+	}
+	err := x.Store.Vacuum(ctx)
+	x.vacuumAt = began.Add(50 * time.Since(began))
+	return err
 }

@@ -83,17 +83,22 @@ func replay(tx *store.Tx, job *webhook.Job, n int) (bool, error) {
 		job.Replay.Events = slices.DeleteFunc(job.Replay.Events, func(seq webhook.Tick) bool { return seq <= last })
 		more = len(job.Replay.Events) > 0
 	}
-	return more, requeue(tx, e, selection)
+	return more, requeue(tx, w, e, selection)
 }
 
 // requeue brings forward what still waits, and queues the rest anew.
-func requeue(tx *store.Tx, e *webhook.Endpoint, s Selection) error {
+func requeue(tx *store.Tx, w *webhook.Workspace, e *webhook.Endpoint, s Selection) error {
 	var ended, waiting []webhook.Delivery
 	var fresh []store.Queued
 	for _, event := range s.Sends {
 		d, found := s.Waiting[event.Seq]
 		if found && e.Ends(d) == "" {
-			waiting = append(waiting, d)
+			if d.Attempts == 0 {
+				continue // due already or next of its key, with its whole schedule ahead
+			}
+			if waiting = append(waiting, d); d.Due <= tx.Now() {
+				tx.Changed(w.ID) // its lane may hold a copy, which would be sent as well
+			}
 			continue
 		}
 		if found { // its ending has yet to be logged

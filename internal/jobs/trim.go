@@ -69,7 +69,7 @@ func (x *Expiry) trimLog(ctx context.Context, policy *webhook.Policy, endpoint w
 		if seqs, err = r.AttemptSeqs(endpoint, webhook.Span{To: start}, store.OldestFirst, expiryStep); len(seqs) == 0 {
 			break
 		}
-		err = x.Store.Write(ctx, func(tx *store.Tx) error { return expireAttempts(tx, seqs) })
+		err = x.Store.Write(ctx, func(tx *store.Tx) error { return deleteAttempts(tx, seqs) })
 	}
 	return err
 }

@@ -47,7 +47,7 @@ func accept(tx *store.Tx, calls []*call) error {
 }
 
 func (g *group) lookUp(calls []*call) (err error) {
-	var names []store.EventName
+	var own []*webhook.Event
 	var digests []int64
 	deliveries := 0
 	for _, c := range calls {
@@ -61,7 +61,7 @@ func (g *group) lookUp(calls []*call) (err error) {
 		}
 		for _, d := range c.drafts {
 			if deliveries += len(d.takers); d.event.OwnID {
-				names = append(names, nameOf(d.event))
+				own = append(own, d.event)
 			}
 		}
 		if c.Once != nil {
@@ -72,10 +72,33 @@ func (g *group) lookUp(calls []*call) (err error) {
 		}
 	}
 	g.queued = make([]store.Queued, 0, deliveries)
-	if g.named, err = g.tx.EventsNamed(names, store.WithData); err != nil {
+	if err := g.findNamesakes(own); err != nil {
 		return err
 	}
 	g.answers, err = g.tx.Answers(digests)
+	return err
+}
+
+// findNamesakes finds the stored events that have these events' ids. It leaves out data that is too much larger to
+// differ in white space alone, so that a small call cannot make a commit read a great deal.
+func (g *group) findNamesakes(events []*webhook.Event) (err error) {
+	names := make([]store.EventName, len(events))
+	for i, e := range events {
+		names[i] = nameOf(e)
+	}
+	if g.named, err = g.tx.EventsNamed(names, store.WithoutData); err != nil {
+		return err
+	}
+	var alike []webhook.Tick
+	for _, e := range events {
+		if earlier := g.named[nameOf(e)]; earlier != nil && earlier.Size <= 8*e.Size+1024 {
+			alike = append(alike, earlier.Seq)
+		}
+	}
+	loaded, err := g.tx.Events(alike, store.WithData)
+	for _, e := range loaded {
+		g.named[nameOf(e)] = e
+	}
 	return err
 }
 

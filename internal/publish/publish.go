@@ -17,6 +17,8 @@ import (
 const (
 	// maxPending is how many events may wait for their commit before more are refused.
 	maxPending = 32_768
+	// maxDeliveries is the same for their deliveries. It bounds how long one commit holds up all others.
+	maxDeliveries = 100_000
 	// patience is how long a call waits for the database. It outlasts a frozen node's hold on the write lock.
 	patience = 5 * time.Second
 )
@@ -44,6 +46,7 @@ type Publisher struct {
 	queue   *store.Queue[*call]
 	reserve reserve
 	pending atomic.Int64 // events
+	fanned  atomic.Int64 // their deliveries
 	overdue atomic.Int64 // calls that were given up on, and are still in the queue
 }
 
@@ -118,6 +121,17 @@ func (p *Publisher) submit(c *call) error {
 	}
 	if err != nil {
 		return err
+	}
+	var deliveries int64
+	for _, d := range c.drafts {
+		deliveries += int64(len(d.takers))
+	}
+	if deliveries > maxDeliveries {
+		return webhook.Refuse(wire.PayloadTooLarge, "these events make %d deliveries, and one call may make %d: split the batch", deliveries, maxDeliveries)
+	}
+	defer p.fanned.Add(-deliveries)
+	if p.fanned.Add(deliveries) > maxDeliveries {
+		return errOverloaded
 	}
 	p.queue.Add(c)
 	select {

@@ -103,13 +103,21 @@ func (r Reader) CachedWorkspace(id string) (*webhook.Workspace, error) {
 
 // Workspace gives a workspace as this transaction has left it so far, or a not_found refusal.
 func (tx *Tx) Workspace(id string) (*webhook.Workspace, error) {
-	switch {
-	case slices.Contains(tx.changed, Everything):
-		return tx.loadWorkspace(id, tx.loadCommon)
-	case slices.Contains(tx.changed, id):
-		return tx.loadWorkspace(id, tx.common)
+	shared := tx.common
+	if slices.Contains(tx.changed, Everything) {
+		shared = tx.loadCommon
+	} else if !slices.Contains(tx.changed, id) {
+		return tx.CachedWorkspace(id)
 	}
-	return tx.CachedWorkspace(id)
+	if w := tx.reloaded[id]; w != nil {
+		return w, nil
+	}
+	w, err := tx.loadWorkspace(id, shared)
+	if tx.reloaded == nil {
+		tx.reloaded = map[string]*webhook.Workspace{}
+	}
+	tx.reloaded[id] = w
+	return w, err
 }
 
 // Endpoint gives an endpoint with its workspace, or nil if either has been deleted.

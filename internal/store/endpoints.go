@@ -61,3 +61,12 @@ func (r Reader) Health(w *webhook.Workspace, e *webhook.Endpoint) (webhook.Healt
 func (tx *Tx) SaveHealth(endpoint webhook.Tick, h webhook.Health) {
 	tx.w.exec(`INSERT INTO health VALUES ($1, $2, $3) ON CONFLICT (endpoint) DO UPDATE SET failures = $2, doc = $3`, endpoint, h.Failures, encode(h))
 }
+
+// EndpointsOf gives the keys of each workspace's endpoints.
+func (r Reader) EndpointsOf(workspaces []webhook.Tick) (map[webhook.Tick][]webhook.Tick, error) {
+	keys := map[webhook.Tick][]webhook.Tick{}
+	return keys, r.each(func(row row) {
+		workspace := tick(row)
+		keys[workspace] = append(keys[workspace], tick(row))
+	}, `SELECT workspace, key FROM endpoints WHERE workspace = ANY($1)`, workspaces)
+}

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/hookline-dev/hookline/internal/webhook"
+import (
+	"context"
+
+	"github.com/hookline-dev/hookline/internal/webhook"
+)
 
 // ExpiryMarks says how far expiry has walked the events and the attempts, for each retention in use.
 type ExpiryMarks map[string]webhook.Tick
@@ -78,3 +82,17 @@ func (r Reader) SpareBytes() (int64, error) {
 
 // Shrink gives a few free pages of a SQLite file back to the disk.
 func (tx *Tx) Shrink() { tx.w.exec(`PRAGMA incremental_vacuum(256)`) }
+
+const vacuumEvery = 10_000 // removed deliveries
+
+// Vacuum makes the space of PostgreSQL's removed deliveries usable again, if there are many. Autovacuum comes once a
+// minute, by when a busy queue is mostly dead rows.
+func (s *Store) Vacuum(ctx context.Context) error {
+	db, ok := s.db.(*postgres)
+	if !ok || db.removed.Load() < vacuumEvery {
+		return nil
+	}
+	db.removed.Store(0)
+	_, err := db.readers.Exec(ctx, `VACUUM (SKIP_LOCKED) deliveries`) // with no arguments it goes outside a transaction
+	return classifyPostgres(err)
+}

@@ -15,7 +15,7 @@ import (
 const (
 	// syncGrace spares a busy node a query for each attempt. A node trusts a sync that began this long ago, and in
 	// return a change waits this long before it is answered: whatever starts after the answer therefore sees it.
-	syncGrace = 2 * time.Millisecond
+	syncGrace = 5 * time.Millisecond
 	newsKept  = 10 * time.Minute
 )
 
@@ -40,10 +40,10 @@ func (n *newsReader) init() { n.start, n.polling = time.Now(), make(chan struct{
 
 func (n *newsReader) moment() time.Duration { return time.Since(n.start) }
 
-func (n *newsReader) advance(seen webhook.Tick, synced time.Duration) {
+func (n *newsReader) advance(seen, clock webhook.Tick, synced time.Duration) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.seen = max(n.seen, seen)
+	n.seen, n.clock = max(n.seen, seen), max(n.clock, clock)
 	n.synced.Store(max(n.synced.Load(), int64(synced)))
 }
 

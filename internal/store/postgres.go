@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +14,8 @@ import (
 // postgres keeps writing, reading and lease renewal on separate connections, so that none can starve another.
 type postgres struct {
 	writers, readers, leases *pgxpool.Pool
-	pooled                   bool // behind a pooler, where nothing outlives a transaction
+	removed                  atomic.Int64 // deliveries, since the last vacuum
+	pooled                   bool         // behind a pooler, where nothing outlives a transaction
 }
 
 // sessionSettings pins plans to their indexes: deliveries swings between empty and huge faster than statistics follow.

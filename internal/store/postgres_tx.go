@@ -78,6 +78,7 @@ func (tx *postgresTx) removeDeliveries(ctx context.Context, deliveries []webhook
 	for i, d := range slices.Backward(deliveries) {
 		places[[3]webhook.Tick{d.Endpoint, d.Due, d.Event}] = i
 	}
+	tx.db.removed.Add(int64(len(deliveries)))
 	removed := make([]bool, len(deliveries))
 	source, args := unnest(deliveryKeys(deliveries))
 	// The subquery is one probe for each key, where a join might walk the table.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -110,6 +111,9 @@ func (c *committer) start(s *Store) {
 	c.store, c.wake.L = s, &c.mu
 	c.running.Go(func() {
 		for c.await() {
+			if s.Shared() {
+				runtime.Gosched() // calls that are ready to run join the group, and share its round trips
+			}
 			c.commit()
 		}
 	})
@@ -146,7 +150,8 @@ func (c *committer) take() (group []part) {
 
 func (c *committer) commit() {
 	var group []part
-	err := c.store.Write(context.Background(), func(tx *Tx) error {
+	// A wrong guess fails like a bad item, and isolate then does without one.
+	err := c.store.write(context.Background(), guessing, func(tx *Tx) error {
 		group = c.take() // only now, so that it includes what came during the wait for the lock
 		for _, p := range group {
 			if err := p.apply(tx, 0, p.size); err != nil {

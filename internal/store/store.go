@@ -33,11 +33,12 @@ type Store struct {
 	log     *slog.Logger
 	wall    func() time.Time
 	ended   func(Commit)
-	ahead   atomic.Int64  // how far the stored clock has been seen ahead of this machine's
+	floor   atomic.Pointer[floor]
 	writing chan struct{} // held by this node's transaction; closed with the store
 	watcher atomic.Pointer[Watcher]
 	node    atomic.Int64 // this node's key in a cluster
 	catalog catalog
+	solo    solo
 	news    newsReader
 	feeds   feeds
 	group   committer
@@ -105,17 +106,3 @@ func (s *Store) Shared() bool { return s.db.phrases() == &postgresPhrases }
 
 // Size gives the bytes that the database takes.
 func (r Reader) Size() (int64, error) { return first(r, row.int, r.store.db.phrases().size) }
-
-// Now is the time by which deliveries fall due and data expires. It never lags far behind a stored tick, so a clock
-// that was set back, or is slower than another node's, stalls nothing.
-func (s *Store) Now() webhook.Tick { return webhook.TickOf(s.wall()) + webhook.Tick(s.ahead.Load()) }
-
-const toleratedSkew = 100 * time.Millisecond
-
-func (s *Store) observe(stored webhook.Tick) {
-	ahead := s.ahead.Load()
-	lag := stored.Sub(webhook.TickOf(s.wall()) + webhook.Tick(ahead))
-	if lag > toleratedSkew && s.ahead.CompareAndSwap(ahead, ahead+lag.Microseconds()) && lag > time.Minute {
-		s.log.Warn("stored times are ahead of this machine's clock, and new ones follow them: check the clocks", "by", lag)
-	}
-}

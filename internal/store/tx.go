@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,15 +15,16 @@ const Everything = ""
 // Tx is the transaction that may write. Methods without an error result report a failure at the commit.
 type Tx struct {
 	Reader
-	w       writer
-	last    webhook.Tick
-	ticked  bool
-	node    webhook.Tick
-	changed []string
-	queued  []Queued
-	grown   []webhook.Tick // workspaces with new events
-	logged  []*webhook.Attempt
-	after   []func()
+	w        writer
+	last     webhook.Tick
+	ticked   bool
+	node     webhook.Tick
+	changed  []string
+	reloaded map[string]*webhook.Workspace // since the last change
+	queued   []Queued
+	grown    []webhook.Tick // workspaces with new events
+	logged   []*webhook.Attempt
+	after    []func()
 }
 
 const writeTimeout = 10 * time.Second
@@ -30,6 +32,10 @@ const writeTimeout = 10 * time.Second
 // Write runs change in a transaction and commits it with fsync. Once it has returned, every node sees the change.
 // ctx ends only the wait for a turn: a caller that hangs up must not abort a commit halfway.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
+	return s.write(ctx, asking, change)
+}
+
+func (s *Store) write(ctx context.Context, how opening, change func(*Tx) error) error {
 	select {
 	case _, open := <-s.writing:
 		if !open {
@@ -39,7 +45,7 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 		return unavailable(ctx.Err())
 	}
 	began := time.Now()
-	tx, err := s.transact(context.WithoutCancel(ctx), change)
+	tx, err := s.transact(context.WithoutCancel(ctx), how, change)
 	s.report(tx, time.Since(began), err)
 	if err == nil && s.Shared() && len(tx.changed) > 0 {
 		time.Sleep(syncGrace)
@@ -47,7 +53,7 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return err
 }
 
-func (s *Store) transact(ctx context.Context, change func(*Tx) error) (*Tx, error) {
+func (s *Store) transact(ctx context.Context, how opening, change func(*Tx) error) (*Tx, error) {
 	defer func() { s.writing <- struct{}{} }()
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
@@ -58,11 +64,14 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) (*Tx, erro
 	committed := false
 	defer func() {
 		if !committed {
+			if how == guessing {
+				s.solo.doubt()
+			}
 			w.rollback()
 		}
 	}()
 	tx := &Tx{Reader: Reader{ctx, w, s}, w: w}
-	if tx.last, tx.node, err = tx.sync(); err != nil {
+	if err := tx.open(how); err != nil {
 		return nil, err
 	}
 	if err := change(tx); err != nil {
@@ -74,14 +83,15 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) (*Tx, erro
 	}
 	locked := s.news.moment() // nothing else has committed since the sync
 	if err := w.commit(ctx); err != nil {
-		if s.Shared() {
+		if s.Shared() && errors.Is(err, ErrUnavailable) {
 			s.spread([]string{Everything}, nil) // it may have gone through all the same
 		}
 		return nil, err
 	}
 	committed = true
 	tx.announce()
-	s.news.advance(told, locked)
+	s.news.advance(told, tx.last, locked)
+	s.solo.clock, s.solo.node = tx.last, tx.node
 	return tx, nil
 }
 
@@ -115,7 +125,7 @@ func (r Reader) Now() webhook.Tick { return r.store.Now() }
 
 // Changed makes every node drop what it holds of a workspace, or of Everything.
 func (tx *Tx) Changed(workspace string) {
-	if !slices.Contains(tx.changed, workspace) {
+	if tx.reloaded = nil; !slices.Contains(tx.changed, workspace) {
 		tx.changed = append(tx.changed, workspace)
 	}
 }
