@@ -35,28 +35,35 @@ func (s *Service) FailingEndpoints(ctx context.Context, limit int) (failing []Fa
 		return nil, err
 	}
 	r := s.Store.Read(ctx)
-	ailing, err := r.Ailing(maxExamined)
-	for _, a := range ailing {
-		if err != nil || len(failing) == limit {
-			break
+	keys, err := r.Failing(limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		found, err := viewFailing(r, key)
+		if err != nil {
+			return nil, err
 		}
-		var found FailingEndpoint
-		if found, err = viewFailing(r, a); found.Failures > 0 {
+		if found.Failures > 0 {
 			failing = append(failing, found)
 		}
 	}
-	return failing, err
+	return failing, nil
 }
 
 // viewFailing gives no failures for an endpoint that has since been deleted, disabled or given a fresh start.
-func viewFailing(r store.Reader, a store.Ailing) (view FailingEndpoint, err error) {
-	w, err := r.CachedWorkspace(a.Workspace)
+func viewFailing(r store.Reader, key webhook.Tick) (view FailingEndpoint, err error) {
+	id, err := r.WorkspaceOf(key)
+	if err != nil {
+		return view, err
+	}
+	w, err := r.CachedWorkspace(id)
 	if store.IsNotFound(err) {
 		return view, nil
 	} else if err != nil {
 		return view, err
 	}
-	e := w.Endpoint(a.Endpoint)
+	e := w.Endpoint(key)
 	if e == nil || !e.Enabled() {
 		return view, nil
 	}

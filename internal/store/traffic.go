@@ -133,17 +133,22 @@ func (r Reader) Traffic(endpoint webhook.Tick) (chart webhook.Chart, err error) 
 	return chart, err
 }
 
-// Ailing is an endpoint whose last attempt failed.
-type Ailing struct {
-	Endpoint  webhook.Tick
-	Workspace string
-}
-
-// Ailing lists such endpoints, the most failures in a row first.
-func (r Reader) Ailing(limit int) ([]Ailing, error) {
-	return collect(r, func(row row) Ailing { return Ailing{tick(row), text(row)} },
-		`SELECT endpoint, coalesce((SELECT id FROM workspaces WHERE key = (SELECT workspace FROM endpoints WHERE key = endpoint)), '')
-		FROM health WHERE failures <> 0 ORDER BY failures DESC LIMIT $1`, limit)
+// Failing lists enabled endpoints whose last attempt failed, the most failures in a row first. Disabling or moving an
+// endpoint leaves its stored failures as they are, so it reads on past those, however many they are.
+func (r Reader) Failing(limit int) (failing []webhook.Tick, err error) {
+	const step = 500
+	stored, err := collect(r, tick, `SELECT endpoint FROM health WHERE failures <> 0 ORDER BY failures DESC, endpoint DESC`)
+	for keys := range slices.Chunk(stored, step) {
+		if err != nil || len(failing) >= limit {
+			break
+		}
+		live := map[webhook.Tick]bool{}
+		err = r.standings(keys, func(_ *webhook.Workspace, e *webhook.Endpoint, h webhook.Health) {
+			live[e.Key] = e.Enabled() && h.Failures > 0
+		})
+		failing = append(failing, slices.DeleteFunc(keys, func(key webhook.Tick) bool { return !live[key] })...)
+	}
+	return failing[:min(limit, len(failing))], err
 }
 
 // Attempt gives one attempt, or nil.
