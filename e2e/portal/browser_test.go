@@ -134,3 +134,14 @@ func (b tab) press(keys string) {
 	b.t.Helper()
 	run(b, chromedp.KeyEvent(keys))
 }
+
+// copies presses the page's Copy button, and pastes into a field to see what the clipboard got.
+func (b tab) copies(want string) {
+	b.t.Helper()
+	b.click("[data-copy]")
+	b.see("#toast", "Copied")
+	b.eval(`document.body.appendChild(Object.assign(document.createElement("textarea"), {id: "pasted"})).focus()`)
+	run(b, chromedp.KeyEvent("v", chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	b.until(fmt.Sprintf("%s.value === %q", element("#pasted"), want))
+	b.eval(element("#pasted") + ".remove()")
+}

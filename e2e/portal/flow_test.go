@@ -44,6 +44,7 @@ func TestACustomerGoesFromAddingAnEndpointThroughAFailureToAReplay(t *testing.T)
 	b.fill("url", receiver.URL("/orders"))
 	b.press(kb.Enter) // the field at fault has the focus
 	secret := b.text("#secret")
+	b.copies(secret)
 	b.click("#saved")
 	b.see("#name", "Orders")
 
@@ -203,6 +204,7 @@ func TestSessionsHoldInTwoTabsAndInAFrameThatIsDeniedCookies(t *testing.T) {
 	frame.fill("url", s.Receiver().URL("/"))
 	frame.eval(element("#save") + ".click()")
 	frame.see("#secret", "whsec_")
+	frame.copies(frame.text("#secret")) // although this frame is denied the clipboard
 	if got := frame.eval(`(({backgroundColor, color}) => [backgroundColor, color])(getComputedStyle(` + element("#saved") + `))`); got != "rgb(255, 204, 0),rgb(17, 17, 17)" {
 		t.Errorf("the main button's colours are %s", got)
 	}

@@ -74,3 +74,19 @@ func TestTheOperatorSeesFailingEndpointsAndOpensAnyWorkspace(t *testing.T) {
 		operatorPage(t, s, "w/_operator/events").shows("endpoint.failing")
 	})
 }
+
+func TestResendMissedReachesBackOverAnOutageThatHasEnded(t *testing.T) {
+	s := testserver.Start(t, "")
+	acme, receiver := s.Workspace("acme", `{}`), s.Receiver()
+	id := acme.Endpoint(receiver.URL("/"), `"enabled":false`).Endpoint.ID
+	missed := acme.Publish("a", `1`).ID
+	s.Advance(5 * 24 * time.Hour)
+	v, at := visit(t, s, "acme", `{}`), "endpoints/"+id
+	v.post(at+"/state", "to", "enabled")
+	acme.Publish("a", `2`)
+	acme.Attempts(id, 1)
+	v.post(at+"/replays", "since", v.get(at).find(`name="since"[^>]*data-time="(.*?)"`)).shows("1 event queued")
+	if got := receiver.Nth(2).Header.Get("Webhook-Id"); got != missed {
+		t.Errorf("%s was resent, and %s missed", got, missed)
+	}
+}

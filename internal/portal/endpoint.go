@@ -58,7 +58,7 @@ func (p *portal) endpoint(v *visit) (_ answer, err error) {
 	if err != nil {
 		return nil, err
 	}
-	data.Chart, data.ResendSince = layOut(hours), resendSince(data.Endpoint)
+	data.Chart, data.ResendSince = layOut(hours), p.resendSince(v, data.Endpoint)
 	for _, t := range p.manage.EventTypes(v.Call).Data {
 		if !webhook.IsFamily(t.Name) && webhook.MatchesAny(data.Events, t.Name) {
 			data.Types = append(data.Types, t.Name)
@@ -71,9 +71,14 @@ func (p *portal) endpoint(v *visit) (_ answer, err error) {
 	return v.page("endpoints", "endpoint", cmp.Or(data.Description, data.URL), data), err
 }
 
-// resendSince suggests a start from before the trouble began. An early one does no harm: what arrived is not sent again.
-func resendSince(e wire.Endpoint) wire.Time {
-	return wire.Time{Time: cmp.Or(e.LastDeliveryAt, &e.CreatedAt).Add(-24 * time.Hour)}
+// resendSince suggests a start that leaves out nothing missed, since what arrived is not sent again. A trimmed log
+// cannot tell what arrived, so there it suggests a day before the last delivery.
+func (p *portal) resendSince(v *visit, e wire.Endpoint) wire.Time {
+	policy := v.Call.Within.Policy
+	if policy.MaxLoggedAttempts != nil {
+		return wire.Time{Time: cmp.Or(e.LastDeliveryAt, &e.CreatedAt).Add(-24 * time.Hour)}
+	}
+	return wire.Time{Time: max(webhook.TickOf(e.CreatedAt.Time), policy.KeptSince(p.manage.Store.Now())).Time()}
 }
 
 // secretPage is the only page with a secret. It answers the change itself, so no address leads to it again.
