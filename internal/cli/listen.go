@@ -32,7 +32,8 @@ type listenCommand struct {
 
 func (*listenCommand) Help() string {
 	return `Needs no endpoint and no public address. While the server or the receiver is away it waits, and then goes on
-with the next event. An answer that is not a 2xx is printed, and that event is not sent again.
+with the next event. An answer that is not a 2xx is printed, and that event is not sent again. When stopped
+it prints the flags with which to go on; up to 100 events that were forwarded just before may then come again.
 
 Examples:
 
@@ -49,7 +50,9 @@ func (c *listenCommand) Run(ctx context.Context, r *remote) error {
 	query := wire.EventQuery{Type: c.Type, ProfileID: c.ProfileID, Order: "asc"}
 	query.Cursor, query.Since = c.Cursor, c.Since.time
 	if c.Cursor == "" && query.Since.IsZero() {
-		query.Since.Time = time.Now()
+		if query.Cursor, err = endOfFeed(ctx, r.api); err != nil {
+			return err
+		}
 	}
 	// The first call does not wait, so that a wrong key or address ends the command at once.
 	page, err := r.api.ListEvents(ctx, query)
@@ -67,13 +70,39 @@ func (c *listenCommand) Run(ctx context.Context, r *remote) error {
 			return err
 		})
 	}
-	if query.Cursor != "" {
-		r.notef("To go on from here, add --cursor %s and the same --secret.", query.Cursor)
+	if flags := resumeFlags(query); flags != "" {
+		r.notef("To go on from here, add%s and the same --secret.", flags)
 	}
 	if ctx.Err() != nil {
 		return nil
 	}
 	return err
+}
+
+// endOfFeed gives the cursor after the newest event. A time would do only if this machine's clock agreed with the server's.
+func endOfFeed(ctx context.Context, api *client.Client) (string, error) {
+	newest, err := api.ListEvents(ctx, wire.EventQuery{Page: wire.Page{Limit: 1}})
+	cursor := *cmp.Or(newest.Next, new(""))
+	if err != nil || len(newest.Data) == 0 {
+		return cursor, err
+	}
+	// That cursor lies before the event where it is the only one, or follows some that the caller may not see.
+	next, err := api.ListEvents(ctx, wire.EventQuery{Page: wire.Page{Limit: 1, Cursor: cursor}, Order: "asc"})
+	if len(next.Data) > 0 && next.Data[0].ID == newest.Data[0].ID {
+		cursor = *cmp.Or(next.Next, &cursor)
+	}
+	return cursor, err
+}
+
+// resumeFlags pins the start too: a feed that has had no event yet has the cursor of its beginning, and "1h" moves.
+func resumeFlags(query wire.EventQuery) (flags string) {
+	if query.Cursor != "" {
+		flags = " --cursor " + query.Cursor
+	}
+	if !query.Since.IsZero() {
+		flags += " --since " + query.Since.String()
+	}
+	return flags
 }
 
 // forwarder posts to the user's own receiver from the user's own machine, so the server's address guard has no part in it.

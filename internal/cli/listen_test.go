@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/hookline-dev/hookline/internal/server"
 	"github.com/hookline-dev/hookline/internal/testnet"
+	"github.com/hookline-dev/hookline/internal/testserver"
 	"github.com/hookline-dev/hookline/signature"
 )
 
@@ -98,4 +101,53 @@ func TestListenEndsAtOnceOnWhatCannotWork(t *testing.T) {
 	s.fails(1, "--forward must be", "listen", "--forward", "ftp://")
 	s.fails(1, "must be one of", "listen", "--forward", forward, "--signature", "md5")
 	s.fails(1, "--secret", "listen", "--forward", forward, "--secret", "whsec_!")
+}
+
+func TestListenStartsAfterTheNewestEventWhateverThisMachinesClockSays(t *testing.T) {
+	for name, tc := range map[string]struct {
+		serverAhead time.Duration
+		earlier     []string // the profiles of the events before it starts
+	}{
+		"no event":                      {-time.Hour, nil},
+		"one event":                     {time.Hour, []string{"mine"}},
+		"several":                       {-time.Hour, []string{"mine", "mine", "mine"}},
+		"among those that are not seen": {time.Hour, []string{"mine", "theirs", "mine", "theirs"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			running := testserver.Start(t, "", func(s *server.Settings) { s.Now = func() time.Time { return time.Now().Add(tc.serverAhead) } })
+			acme, receiver := running.Workspace("acme", `{}`), testnet.NewReceiver(t, nil)
+			s := shell{T: t}.with("--server", running.URL(), "--key", testserver.AdminKey, "-w", "acme")
+			s.ok("member", "add", "lee", "--profile-ids", "mine")
+			for _, profile := range tc.earlier {
+				acme.Publish("old", `1`, `"profileId":"`+profile+`"`)
+			}
+			lee := s.json("key", "create", "--user", "lee").Get("secret").Str
+			lineWith, stop := s.background("listen", "--forward", receiver.URL("/"), "--key", lee)
+			defer stop()
+			lineWith("Signing secret")
+			id := acme.Publish("new", `1`, `"profileId":"mine"`).ID
+			s.has(string(receiver.Next().Body), id)
+		})
+	}
+}
+
+func TestListenStoppedBeforeAnyEventGoesOnWithoutTheOldOnes(t *testing.T) {
+	for _, start := range [][]string{nil, {"--since", "0s"}} {
+		t.Run(strings.Join(start, " "), func(t *testing.T) {
+			s, receiver := customer(t), testnet.NewReceiver(t, nil)
+			s.ok("publish", "order.paid", "--id", "old")
+			published := time.Now()
+			testserver.Eventually(t, "the next millisecond", func() bool { return time.Since(published) > time.Millisecond })
+			listen := append([]string{"listen", "--forward", receiver.URL("/")}, start...)
+			lineWith, stop := s.background(listen...)
+			lineWith("Signing secret")
+			stop()
+			_, flags, _ := strings.Cut(strings.TrimSuffix(lineWith("To go on"), " and the same --secret."), "add ")
+			s.ok("publish", "order.paid", "--id", "while-stopped")
+			_, stop = s.background(append(listen, strings.Fields(flags)...)...)
+			defer stop()
+			s.has(string(receiver.Next().Body), "while-stopped")
+		})
+	}
 }
