@@ -30,7 +30,8 @@ Names match in any case, with or without _ and spaces; Svix's (appId, uid, key, 
 A URL's user:password@ becomes an Authorization header. A row with no secret gets a new one, which is printed once.
 
 An endpoint is known by its externalId. Without one it gets the row's id, or else an id made from its url, events,
-profileIds and filter. Known endpoints are left as they are, so the file can be run again. A bad line stops no other.`
+profileIds and filter. Known endpoints are left as they are, so the file can be run again. A bad line stops no other.
+A row is refused if it looks like an endpoint that an earlier run made under another id, as after an edit to its events.`
 }
 
 // The results of a row.
@@ -55,12 +56,14 @@ type importer struct {
 	*remote
 	dryRun bool
 	known  map[string]*importWorkspace
-	seen   map[[2]string]seenRow // by workspace and external id
+	listed map[[2]string]bool    // all the file's rows, by workspace and external id
+	seen   map[[2]string]seenRow // likewise
 }
 
 type importWorkspace struct {
 	exists    bool
 	endpoints map[string]string // ids, by external id and by fingerprint
+	strays    []wire.Endpoint   // imported without an id of their own, and by no row as it is now
 }
 
 type seenRow struct {
@@ -81,8 +84,14 @@ func (c *endpointImport) Run(ctx context.Context, r *remote) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
-	im := &importer{r, c.DryRun, map[string]*importWorkspace{}, map[[2]string]seenRow{}}
+	im := &importer{r, c.DryRun, map[string]*importWorkspace{}, map[[2]string]bool{}, map[[2]string]seenRow{}}
+	for row := range rows {
+		if fields, err := row.endpoint(); err == nil {
+			im.listed[[2]string{cmp.Or(row.text("workspace"), im.workspace), row.externalID(fields)}] = true
+		}
+	}
 	tally := map[string]int{}
+	rows, _ = names.rows(text) // from the top again
 	for row := range rows {
 		result, err := im.importRow(ctx, row)
 		if stopsImport(err) {
@@ -138,8 +147,7 @@ func (im *importer) importRow(ctx context.Context, row importRow) (importResult,
 		return result, errors.New("it names no workspace: fill in a workspace column, or pass --workspace")
 	}
 	result.URL = fields.URL.Value
-	identity := fingerprint(result.URL, fields.Events.Value, fields.ProfileIDs.Value, fields.Filter.Value)
-	externalID := cmp.Or(row.text("externalId"), row.text("id"), identity)
+	externalID := row.externalID(fields)
 	fields.ExternalID = wire.Some(&externalID)
 	if err := im.checkRepeat(result, fields); err != nil {
 		return result, err
@@ -152,6 +160,9 @@ func (im *importer) importRow(ctx context.Context, row importRow) (importResult,
 		result.Result, result.ID = importExists, id
 		return result, nil
 	}
+	if err := workspace.checkStrays(fields); err != nil {
+		return result, err
+	}
 	if result.Result = importWouldCreate; !im.dryRun {
 		if err := im.create(ctx, workspace, fields, &result); err != nil {
 			return result, err
@@ -159,6 +170,18 @@ func (im *importer) importRow(ctx context.Context, row importRow) (importResult,
 	}
 	workspace.endpoints[externalID] = result.ID
 	return result, nil
+}
+
+// checkStrays refuses a row that would double an endpoint, because an edit or another --column has changed its id.
+func (w *importWorkspace) checkStrays(fields wire.EndpointFields) error {
+	made := strings.HasPrefix(*fields.ExternalID.Value, madeIDPrefix)
+	for _, e := range w.strays {
+		if made && e.URL == fields.URL.Value || *e.ExternalID == fingerprintOf(fields) {
+			return fmt.Errorf("an earlier import made %s for this url under another id: if it is the same endpoint, make it match "+
+				"with 'hookline endpoint update'; if not, give each an externalId", e.ID)
+		}
+	}
+	return nil
 }
 
 // checkRepeat refuses a row that would pass for an earlier one although it differs, as in its secret.
@@ -190,9 +213,13 @@ func (im *importer) load(ctx context.Context, id string) (*importWorkspace, erro
 		return nil, err
 	}
 	for _, e := range endpoints.Data {
-		workspace.endpoints[fingerprint(e.URL, e.Events, e.ProfileIDs, e.Filter)] = e.ID
+		now := fingerprint(e.URL, e.Events, e.ProfileIDs, e.Filter)
+		workspace.endpoints[now] = e.ID
 		if e.ExternalID != nil {
 			workspace.endpoints[*e.ExternalID] = e.ID
+			if strings.HasPrefix(*e.ExternalID, madeIDPrefix) && !im.listed[[2]string{id, *e.ExternalID}] && !im.listed[[2]string{id, now}] {
+				workspace.strays = append(workspace.strays, e)
+			}
 		}
 	}
 	im.known[id] = workspace
@@ -213,9 +240,19 @@ func (im *importer) create(ctx context.Context, workspace *importWorkspace, fiel
 	return err
 }
 
+func (row *importRow) externalID(fields wire.EndpointFields) string {
+	return cmp.Or(row.text("externalId"), row.text("id"), fingerprintOf(fields))
+}
+
+func fingerprintOf(f wire.EndpointFields) string {
+	return fingerprint(f.URL.Value, f.Events.Value, f.ProfileIDs.Value, f.Filter.Value)
+}
+
+const madeIDPrefix = "import-"
+
 // fingerprint stands for an endpoint's address and for what it takes.
 func fingerprint(url string, events, profileIDs []string, filter *string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q",
 		url, slices.Sorted(slices.Values(events)), slices.Sorted(slices.Values(profileIDs)), *cmp.Or(filter, new(""))))
-	return fmt.Sprintf("import-%x", sum[:10])
+	return fmt.Sprintf("%s%x", madeIDPrefix, sum[:10])
 }

@@ -61,6 +61,7 @@ func TestUnclearImportRowsAreRefused(t *testing.T) {
 		"acme," + url:                        "no header row",
 		`[{"url":"` + url + `"}]`:            "jq -c",
 		`{"url":"` + url + `"`:               "not one JSON object",
+		"{}\r{}\r":                           "carriage return alone",
 		"url,events\n" + url + ",a,b":        "3 cells and the header 2",
 		"url,events\n" + url + ",\"a":        "quote the whole cell",
 		"url,events\n" + url + ",[]":         "all or none",
@@ -116,4 +117,18 @@ func TestImportCreatesWhatIsMissingAndCanBeRunAgain(t *testing.T) {
 	}
 	s.is(s.json("endpoint", "list", "-w", "acme"), "data.#", "2")
 	s.fails(1, "stopped there", "endpoint", "import", "--file", file, "--key", "wrong")
+}
+
+func TestImportRunAgainWithMoreColumnsDoublesNothing(t *testing.T) {
+	s, url := customer(t), testnet.NewReceiver(t, nil).URL("/")
+	again := []string{"endpoint", "import", "--file", s.file("e.csv", "url,kinds,ref\n"+url+",a.b,7\n")}
+	s.ok(again...)
+	s.fails(1, "line 2: an earlier import made wh_", append(again, "--column", "kinds=events")...)
+	s.fails(1, "line 2: an earlier import made wh_", append(again, "--column", "ref=externalId")...)
+	s.is(s.json("endpoint", "list"), "data.#", "1")
+
+	// A second endpoint at that address is no double while the file still lists the first.
+	s.fails(0, "Created 1 endpoint; 1 existed", "endpoint", "import", "--file", s.file("e.csv", "url,events\n"+url+",c\n"+url+",\n"))
+	s.ok("endpoint", "update", s.json("endpoint", "list").Get("data.0.id").Str, "--events", "a.b")
+	s.fails(0, "Created 0 endpoints; 1 existed", append(again, "--column", "kinds=events")...)
 }

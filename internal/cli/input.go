@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,10 @@ import (
 	"github.com/hookline-dev/hookline/wire"
 )
 
-var errEncoding = errors.New("the text is not UTF-8: save the file as UTF-8")
+var (
+	errEncoding = errors.New("the text is not UTF-8: save the file as UTF-8")
+	errLineEnds = errors.New(`lines end with a carriage return alone: save the file with LF or CRLF, or convert it with tr '\r' '\n'`)
+)
 
 // open opens a file, or standard input for "-". The size is -1 when it is not known.
 func (s *Streams) open(ctx context.Context, path string) (in io.ReadCloser, size int64, err error) {
@@ -80,7 +84,7 @@ func jsonLines(text io.Reader) iter.Seq2[line, error] {
 			}
 		}
 		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(line{number: number}, fmt.Errorf("it is longer than the limit of %d MiB", wire.MaxBatchBytes>>20))
+			yield(line{number: number}, fmt.Errorf("it is longer than the limit of %d MiB: check that lines end with LF or CRLF", wire.MaxBatchBytes>>20))
 		} else if err != nil {
 			yield(line{number: number}, err)
 		}
@@ -92,6 +96,8 @@ func (l line) checkShape() error {
 	switch {
 	case !isText(l.text):
 		return errEncoding
+	case bytes.ContainsRune(l.text, '\r') && !json.Valid(l.text):
+		return errLineEnds
 	case l.text[0] == '[':
 		return errors.New("this is a JSON list, and each line must be one object: convert the file with jq -c '.[]' FILE")
 	case string(l.text) == "{":

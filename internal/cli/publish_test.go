@@ -50,6 +50,7 @@ func TestAFileStopsAtABadLineAndGoesOnOnceItIsFixed(t *testing.T) {
 		{`{"type":"a","data":1,"workspace":"nobody"}`, "nobody"},
 		{"{\"type\":\"a\",\"data\":\"caf\xe9\"}", "save the file as UTF-8"},
 		{`[{"type":"a","data":1}]`, "jq -c"},
+		{`{"type":"a","data":1}` + "\r" + `{"type":"a","data":2}`, "carriage return alone"},
 		{`{"type":"a","data":"` + strings.Repeat("x", 16<<20) + `"}`, "16 MiB"},
 	} {
 		good := fmt.Sprintf(`{"type":"a","data":%d}`+"\n", i)
