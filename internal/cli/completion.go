@@ -19,6 +19,7 @@ complete -o default -F _hookline hookline`,
   offers=(${(f)"$("${words[1]}" complete "${(@)words[2,CURRENT]}")"})
   compadd -a offers || _files
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
 compdef _hookline hookline`,
 	"fish": `function __hookline
   set -l word (commandline -ct)

@@ -75,6 +75,10 @@ func (c *Connection) dataDir() string {
 		return c.Data
 	}
 	for _, dir := range usualDataDirs {
+		// Under sudo -u the present directory is often closed to the user, which says nothing of a server.
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			continue
+		}
 		for _, name := range []string{adminKeyFile, urlFile} {
 			if _, err := os.Stat(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
 				return dir

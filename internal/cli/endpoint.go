@@ -33,7 +33,7 @@ type EndpointArgument struct {
 
 type endpointCreate struct {
 	Address string  `arg:"" optional:"" name:"url" help:"The receiver's address, the same as --url."`
-	Secret  *string `placeholder:"SECRET" help:"A signing secret that the receiver already has."`
+	Secret  *string `placeholder:"SECRET" env:"HOOKLINE_ENDPOINT_SECRET" help:"A signing secret that the receiver already has."`
 	EndpointFlags
 }
 
@@ -119,7 +119,7 @@ func (c *endpointTest) Run(ctx context.Context, r *remote) error {
 type endpointRotate struct {
 	EndpointArgument
 	Overlap string `placeholder:"DURATION" help:"How long older secrets still sign; 0s after a leak. The default is the policy's."`
-	Secret  string `placeholder:"SECRET" help:"The default is a new random secret."`
+	Secret  string `placeholder:"SECRET" env:"HOOKLINE_ENDPOINT_SECRET" help:"The default is a new random secret."`
 }
 
 func (c *endpointRotate) Run(ctx context.Context, r *remote) error {

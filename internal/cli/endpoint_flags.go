@@ -9,13 +9,16 @@ import (
 )
 
 // EndpointFlags holds the fields of an endpoint. A flag that is not passed changes nothing.
+//
+// An application may well keep its own settings in HOOKLINE_URL, HOOKLINE_ENABLED and HOOKLINE_SECRET. They must not
+// move, disable or rekey a customer's endpoint, so those flags have longer variables.
 type EndpointFlags struct {
-	URL         *string  `placeholder:"URL" help:"The receiver's address. Another host drops the stored headers, OAuth 2 and client certificate."`
+	URL         *string  `placeholder:"URL" env:"HOOKLINE_ENDPOINT_URL" help:"The receiver's address. Another host drops the stored headers, OAuth 2 and client certificate."`
 	Description *string  `placeholder:"TEXT" help:"Up to 200 characters."`
 	Events      []string `placeholder:"TYPE" help:"Types, or families such as order.*; '*', the default, for all."`
 	ProfileIDs  []string `name:"profile-ids" placeholder:"ID" help:"Only events of these profiles; '*', the default, for all."`
 	Filter      *string  `placeholder:"CEL" help:"A condition on type, profileId and data; empty for none."`
-	Enabled     *bool    `negatable:"" help:"Disabling ends its waiting deliveries."`
+	Enabled     *bool    `negatable:"" env:"HOOKLINE_ENDPOINT_ENABLED" help:"Disabling ends its waiting deliveries."`
 	Paused      *bool    `negatable:"" env:"HOOKLINE_ENDPOINT_PAUSED" help:"Deliveries wait, and use no attempts."` // HOOKLINE_PAUSED is the server's
 	Ordered     *bool    `negatable:"" help:"Events of one ordering key arrive in the order accepted."`
 	RateLimit   *float64 `placeholder:"N" help:"Requests a second; 0 for no limit."`

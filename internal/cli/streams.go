@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"github.com/schollz/progressbar/v3"
@@ -114,7 +115,7 @@ func (s *Streams) progress(description string, totalBytes int64) *progressbar.Pr
 		totalBytes = -1
 	}
 	return progressbar.NewOptions64(totalBytes, progressbar.OptionSetWriter(s.Err), progressbar.OptionSetDescription(description),
-		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish())
+		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
 }
 
 // Confirmation is the flag of a command that cannot be undone.
@@ -128,12 +129,15 @@ func (c Confirmation) confirm(ctx context.Context, streams *Streams, question st
 	if !c.asks(streams) {
 		return nil
 	}
-	streams.notef("%s [y/N]", question)
+	_, _ = fmt.Fprintf(streams.Err, "%s [y/N] ", printable(question))
 	answer, err := bufio.NewReader(interruptible(ctx, streams.In)).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
 		return nil
 	}
-	return errors.Join(errors.New("nothing was changed"), err)
+	if err != nil {
+		streams.notef("") // Ctrl-C and Ctrl-D end no line
+	}
+	return errors.Join(errors.New("nothing was changed"), ctx.Err())
 }
 
 // interruptible lets a signal end a read of standard input, which nothing else can cut short.
