@@ -35,7 +35,7 @@ for platform in $PLATFORMS; do
 	binary=$stage/$name/hookline$(GOOS=$os "$GO" env GOEXE)
 	echo "Building $name"
 	GOOS=$os GOARCH=$arch make --silent build VERSION="$VERSION" BINARY="$binary"
-	cp LICENSE README.md CHANGELOG.md "$stage/$name"
+	cp -R LICENSE README.md CHANGELOG.md docs "$stage/$name"
 	if [ "$os" = windows ]; then
 		(cd "$stage" && zip -qr "$dist/$name.zip" "$name")
 	else
