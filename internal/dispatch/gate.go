@@ -94,18 +94,19 @@ func (d *Dispatcher) admitLater() {
 	})
 }
 
-// hasRoom shares the node's cap. The first half is anyone's. The next three eighths go to workspaces below an equal
-// share of them, and the last eighth is kept for a first request of lanes that are not known to hang.
+// hasRoom shares the node's cap. The first half is anyone's. Past it a workspace gets an equal share of what is left,
+// so that those who come first cannot use it up, and a lane that is not known to hang gets a first request. The last
+// eighth is for such first requests alone.
 func (d *Dispatcher) hasRoom(l *lane) bool {
 	g := &d.gate
 	first := l.flying == 0 && !l.stalled
-	switch share := d.MaxInFlight * 3 / 8 / (g.tenants + 1); {
+	switch left := d.MaxInFlight*7/8 - g.flying; {
 	case g.flying < d.MaxInFlight/2:
 		return true
-	case g.flying < d.MaxInFlight*7/8:
-		return first || l.tenant.flying <= share
+	case left > 0:
+		return first || l.tenant.flying <= left/(g.tenants+1)
 	default:
-		return first && g.flying < d.MaxInFlight && l.tenant.flying <= share
+		return first && g.flying < d.MaxInFlight && l.tenant.flying < max(1, d.MaxInFlight/8/(g.tenants+1))
 	}
 }
 
