@@ -1,8 +1,8 @@
 package manage
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/hookline-dev/hookline/internal/jobs"
@@ -24,16 +24,23 @@ func (s *Service) EventDeliveries(ctx context.Context, c *Call, id string) (out 
 		return out, err
 	}
 	attempts, err := r.AttemptsFor([]webhook.Tick{event.Seq})
+	histories, waits := map[webhook.Tick]webhook.History{}, map[webhook.Tick]*webhook.Delivery{} // by endpoint
+	for _, a := range attempts {
+		histories[a.Endpoint] = append(histories[a.Endpoint], a)
+	}
+	for _, d := range waiting {
+		waits[d.Endpoint] = cmp.Or(waits[d.Endpoint], &d)
+	}
 	out.Data = []wire.EventDelivery{}
 	for _, e := range endpoints {
-		history := webhook.Histories(attempts, e.Key)[event.Seq]
+		history := histories[e.Key]
 		view := wire.EventDelivery{EndpointID: e.ID, Status: "failed", Attempts: history.Tried()}
-		switch i := slices.IndexFunc(waiting, func(d webhook.Delivery) bool { return d.Endpoint == e.Key }); {
-		case i >= 0 && e.Ends(waiting[i]) == "":
-			view.Status, view.NextAttemptAt = "waiting", timeOrNull(waiting[i].Due)
+		switch d := waits[e.Key]; {
+		case d != nil && e.Ends(*d) == "":
+			view.Status, view.NextAttemptAt = "waiting", timeOrNull(d.Due)
 		case history.Delivered():
 			view.Status = "delivered"
-		case i < 0 && len(history) == 0:
+		case d == nil && len(history) == 0:
 			continue
 		}
 		out.Data = append(out.Data, view)

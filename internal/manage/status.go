@@ -55,7 +55,7 @@ func (s *Service) nodes(r store.Reader) ([]wire.Node, error) {
 	nodes := []wire.Node{}
 	for _, n := range members {
 		if !n.Expired {
-			nodes = append(nodes, wire.Node{Name: n.Name, Shards: bits.OnesCount64(n.Shards), StartedAt: wire.Time{Time: n.Key.Time()}})
+			nodes = append(nodes, wire.Node{Name: n.Name, Shards: bits.OnesCount64(n.Shards), StartedAt: timeOf(n.Key)})
 		}
 	}
 	return nodes, err
@@ -69,9 +69,7 @@ func backlog(r store.Reader) (b wire.Backlog, err error) {
 		return b, err
 	}
 	oldest, err := r.OldestDue()
-	if oldest != 0 {
-		b.OldestDueAt = &wire.Time{Time: oldest.Time()}
-	}
+	b.OldestDueAt = timeOrNull(oldest)
 	return b, err
 }
 

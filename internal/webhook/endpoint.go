@@ -51,15 +51,6 @@ type Endpoint struct {
 	filter *filter.Filter
 }
 
-// Credentials is the part of an endpoint that is stored sealed.
-type Credentials struct {
-	Secret   string            `json:"secret"`
-	Previous []PreviousSecret  `json:"previous,omitzero"` // newest first
-	Headers  map[string]string `json:"headers,omitzero"`
-	OAuth2   *OAuth2           `json:"oauth2,omitzero"`
-	TLS      *TLS              `json:"tls,omitzero"`
-}
-
 // PreviousSecret still signs for a while after a rotation.
 type PreviousSecret struct {
 	Secret    string `json:"secret"`

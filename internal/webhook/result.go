@@ -57,18 +57,3 @@ type Header struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
 }
-
-// OAuth2 holds the client credentials (RFC 6749, 4.4) that an endpoint's attempts sign in with.
-type OAuth2 struct {
-	TokenURL     string   `json:"tokenUrl"`
-	ClientID     string   `json:"clientId"`
-	ClientSecret string   `json:"clientSecret"`
-	Scopes       []string `json:"scopes,omitempty"`
-}
-
-// TLS holds an endpoint's own certificates, as PEM.
-type TLS struct {
-	ClientCert string `json:"clientCert,omitempty"`
-	ClientKey  string `json:"clientKey,omitempty"`
-	CA         string `json:"ca,omitempty"`
-}
