@@ -7,6 +7,7 @@ package chaos
 import (
 	"flag"
 	"fmt"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"slices"
 	"sync"
@@ -56,7 +57,7 @@ func TestNothingAcceptedIsLostAndOnlyFaultsRepeatAnything(t *testing.T) {
 	for _, line := range slices.Insert(lines, 0, "run\tfaults\taccepted\tdelivered\tlost\trepeated\tnot accepted\tseconds\n") {
 		fmt.Fprint(table, line)
 	}
-	must(t, table.Flush())
+	testwant.NoError(t, table.Flush())
 }
 
 func calm(f *fleet) {
@@ -95,11 +96,4 @@ func clusterFaults(f *fleet) {
 	}
 	a, b, c := f.nodes[0], f.nodes[1], f.nodes[2]
 	f.strike(b.freeze, c.cut, a.killAndStart)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -48,7 +49,7 @@ func oneNodeOnASmallDisk(t *testing.T) *fleet {
 	s := testbinary.New(t, "")
 	err := unix.Mount("hookline", s.Data, "tmpfs", 0, fmt.Sprintf("size=%dm", 64+128**rounds))
 	if err == nil {
-		t.Cleanup(func() { must(t, unix.Unmount(s.Data, unix.MNT_DETACH)) })
+		t.Cleanup(func() { testwant.NoError(t, unix.Unmount(s.Data, unix.MNT_DETACH)) })
 	} else {
 		t.Logf("cannot mount a tmpfs (%v), so a limit on file sizes stands for the full disk", err)
 	}
@@ -171,22 +172,22 @@ func (f *fleet) fillDisk() func() {
 	if !f.mounted {
 		var usual unix.Rlimit
 		pid := n.PID()
-		must(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &usual))
-		must(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 0, Max: usual.Max}, nil))
+		testwant.NoError(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &usual))
+		testwant.NoError(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 0, Max: usual.Max}, nil))
 		return func() {
 			if !n.Ended() {
-				must(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &usual, nil))
+				testwant.NoError(f.t, unix.Prlimit(pid, unix.RLIMIT_FSIZE, &usual, nil))
 			}
 		}
 	}
 	ballast, err := os.Create(filepath.Join(n.Data, "ballast"))
-	must(f.t, err)
+	testwant.NoError(f.t, err)
 	for block := make([]byte, 1<<20); err == nil; {
 		_, err = ballast.Write(block)
 	}
 	if !errors.Is(err, unix.ENOSPC) {
 		f.t.Fatal(err)
 	}
-	must(f.t, ballast.Close())
-	return func() { must(f.t, os.Remove(ballast.Name())) }
+	testwant.NoError(f.t, ballast.Close())
+	return func() { testwant.NoError(f.t, os.Remove(ballast.Name())) }
 }

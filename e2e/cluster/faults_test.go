@@ -89,7 +89,7 @@ func survive(t *testing.T, url string, strike fault) {
 	linked, link := testdb.Linked(t, url)
 	v := &victim{Server: testbinary.Serve(t, linked), link: link}
 	survivor := v.Node("--database", url)
-	awaitShares(t, survivor.Caller, 32, 32)
+	survivor.AwaitShares(32, 32)
 	survivor.Call("PUT /v1/policies/default", `{"extends":"standard","timeout":"1m","retryDelays":["1h"]}`).Want(200)
 	receiver, acme, other := v.Receiver(), survivor.Workspace("acme", `{}`), survivor.Workspace("other", `{}`)
 	id := endpointOfOldest(t, url, acme, receiver.URL("/h"), `"maxInFlight":1`)
@@ -98,7 +98,7 @@ func survive(t *testing.T, url string, strike fault) {
 	// The victim has one attempt in flight, whose answer would disable the endpoint, and two more in memory.
 	receiver.Status(http.StatusGone)
 	release := receiver.Hang()
-	publishMany(acme, 3)
+	acme.PublishMany(3, "a", "1")
 	first := eventOf(receiver.Nth(1))
 	receiver.Hang()()
 	receiver.Status(http.StatusInternalServerError, http.StatusOK)
@@ -129,7 +129,7 @@ func survive(t *testing.T, url string, strike fault) {
 
 	release()
 	heal()
-	awaitShares(t, survivor.Caller, 32, 32)
+	survivor.AwaitShares(32, 32)
 	if alive {
 		if late := acme.Attempts(id, 4)[0]; late.EventID != first || late.StatusCode == nil || *late.StatusCode != http.StatusGone {
 			t.Errorf("the late result is logged as %+v", late)
@@ -148,14 +148,14 @@ func survive(t *testing.T, url string, strike fault) {
 func TestNodesOutlastADatabaseThatIsAwayForLongerThanALeaseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	database := testdb.Start(t)
-	a, b := pair(t, database.URL())
+	a, b := testserver.Pair(t, database.URL())
 	receiver, acme := a.Receiver(), a.Workspace("acme", `{}`)
 	for i := range 16 {
 		acme.Endpoint(receiver.URL(fmt.Sprint("/", i)))
 	}
-	members := status(a.Caller).Nodes
+	members := a.Status().Nodes
 	release := receiver.Hang()
-	publishMany(acme, 2)
+	acme.PublishMany(2, "a", "1")
 	receiver.Nth(32)
 	database.Stop()
 	release()
@@ -172,7 +172,7 @@ func TestNodesOutlastADatabaseThatIsAwayForLongerThanALeaseAndRepeatNothing(t *t
 		node.In("acme").Publish("a", `1`)
 	}
 	wantEachOnce(t, a.Caller, receiver, 16*4)
-	if now := status(a.Caller).Nodes; !slices.Equal(now, members) {
+	if now := a.Status().Nodes; !slices.Equal(now, members) {
 		t.Errorf("the nodes were %v, and are now %v: one was evicted", members, now)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/server"
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 // startTogether starts nodes at the same moment, with the settings of a stopped one.
@@ -22,13 +23,13 @@ func startTogether(t *testing.T, settings server.Settings, n int) testserver.Cal
 	for i := range nodes {
 		starting.Go(func() {
 			if nodes[i], errs[i] = server.Start(t.Context(), settings); errs[i] == nil {
-				t.Cleanup(func() { must(t, nodes[i].Stop()) })
+				t.Cleanup(func() { testwant.NoError(t, nodes[i].Stop()) })
 			}
 		})
 	}
 	starting.Wait()
 	for _, err := range errs {
-		must(t, err)
+		testwant.NoError(t, err)
 	}
 	return testserver.NewCaller(t, nodes[0].URL, testserver.AdminKey)
 }
@@ -39,7 +40,7 @@ func TestNodesThatStartTogetherOnAnEmptyDatabaseMigrateOnceAndShareEvenly(t *tes
 			Listen: "127.0.0.1:0", Database: url, AdminKey: []string{testserver.AdminKey}, SecretKey: []string{testserver.SecretKey},
 			Log: slog.New(slog.DiscardHandler),
 		}
-		awaitShares(t, startTogether(t, settings, 5), 13, 13, 13, 13, 12)
+		startTogether(t, settings, 5).AwaitShares(13, 13, 13, 13, 12)
 	})
 }
 
@@ -47,9 +48,9 @@ func TestANodeThatStartsDuringALongMigrationWaitsForIt(t *testing.T) {
 	t.Parallel()
 	url := testdb.Postgres(t)
 	other, err := pgx.Connect(t.Context(), url)
-	must(t, err)
+	testwant.NoError(t, err)
 	_, err = other.Exec(t.Context(), `SELECT pg_advisory_lock(x'686f6f6b6c696e65'::bigint)`)
-	must(t, err)
+	testwant.NoError(t, err)
 	var migrating sync.WaitGroup
 	defer migrating.Wait()
 	migrating.Go(func() {
@@ -58,7 +59,7 @@ func TestANodeThatStartsDuringALongMigrationWaitsForIt(t *testing.T) {
 			t.Error(err)
 		}
 	})
-	awaitShares(t, testserver.Start(t, url).Caller, 64)
+	testserver.Start(t, url).AwaitShares(64)
 }
 
 func TestTwoNodesThatStartOnAThousandWaitingDeliveriesSendEachOnce(t *testing.T) {
@@ -71,7 +72,7 @@ func TestTwoNodesThatStartOnAThousandWaitingDeliveriesSendEachOnce(t *testing.T)
 		s.Stop()
 		s.Settings.Paused = true
 		s.Restart()
-		publishMany(acme, 50)
+		acme.PublishMany(50, "a", "1")
 		s.Stop()
 		s.Settings.Paused = false
 		c := startTogether(t, s.Settings, 2)
@@ -88,41 +89,41 @@ func TestNodesJoinAndLeaveUnderLoadWithEvenSharesAndNoRepeats(t *testing.T) {
 			// The limit keeps a backlog alive through each change.
 			acme.Endpoint(receiver.URL(fmt.Sprint("/", i)), `"rateLimit":25`)
 		}
-		publishMany(acme, 20)
+		acme.PublishMany(20, "a", "1")
 		b := a.Node()
-		awaitShares(t, a.Caller, 32, 32)
-		publishMany(b.In("acme"), 20)
+		a.AwaitShares(32, 32)
+		b.In("acme").PublishMany(20, "a", "1")
 		c := a.Node()
-		awaitShares(t, a.Caller, 22, 21, 21)
-		publishMany(c.In("acme"), 20)
+		a.AwaitShares(22, 21, 21)
+		c.In("acme").PublishMany(20, "a", "1")
 		a.Stop()
-		awaitShares(t, b.Caller, 32, 32)
-		publishMany(b.In("acme"), 20)
+		b.AwaitShares(32, 32)
+		b.In("acme").PublishMany(20, "a", "1")
 		c.Stop()
-		awaitShares(t, b.Caller, 64)
+		b.AwaitShares(64)
 		wantEachOnce(t, b.Caller, receiver, 16*80)
 	})
 }
 
 func TestAStoppingNodeHandsOverEachShardAsSoonAsItsAttemptsAreRecorded(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		receiver, acme := a.Receiver(), b.Workspace("acme", `{}`)
 		id := endpointOfOldest(t, url, acme, receiver.URL("/h"), `"maxInFlight":1`)
 		release := receiver.Hang()
-		publishMany(acme, 3)
+		acme.PublishMany(3, "a", "1")
 		receiver.Nth(1)
 
 		var stopping sync.WaitGroup
 		defer stopping.Wait()
 		defer release()
 		stopping.Go(a.Stop)
-		awaitShares(t, b.Caller, 1, 63)
+		b.AwaitShares(1, 63)
 		if receiver.Count() != 1 {
 			t.Errorf("got %d requests while the first is in flight", receiver.Count())
 		}
 		release()
-		awaitShares(t, b.Caller, 64)
+		b.AwaitShares(64)
 		acme.Attempts(id, 3)
 		wantEachOnce(t, b.Caller, receiver, 3)
 	})

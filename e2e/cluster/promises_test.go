@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/signature"
 	"github.com/hookline-dev/hookline/wire"
 )
 
 func TestAnEndpointMadeOnOneNodeGetsTheNextEventFromAnotherAndNotTheOneBefore(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		receiver := a.Receiver()
 		for i := range 20 {
 			id := fmt.Sprint("w", i)
@@ -33,12 +34,12 @@ func TestAnEndpointMadeOnOneNodeGetsTheNextEventFromAnotherAndNotTheOneBefore(t 
 
 func TestEveryAttemptPreparedAfterAChangeOnAnotherNodeSeesIt(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		receiver, acme := a.Receiver(), b.Workspace("acme", `{}`)
 		path := "/v1/webhooks/" + endpointOfOldest(t, url, acme, receiver.URL("/0"), `"maxInFlight":1`)
 		scheme, _ := signature.Named("standard")
 		release := receiver.Hang()
-		publishMany(acme, 30)
+		acme.PublishMany(30, "a", "1")
 		receiver.Next()
 		// Each change is answered while one attempt hangs, and the node that sends holds the next one in memory.
 		for i := 1; i < 20; i++ {
@@ -50,7 +51,7 @@ func TestEveryAttemptPreparedAfterAChangeOnAnotherNodeSeesIt(t *testing.T) {
 			hanging()
 			got := receiver.Next()
 			verifier, err := signature.NewVerifier(scheme, secret)
-			must(t, err)
+			testwant.NoError(t, err)
 			if err := verifier.Verify(got.Header, got.Body); err != nil || got.Target != target {
 				t.Fatalf("attempt %d went to %s (%v)", i, got.Target, err)
 			}
@@ -63,7 +64,7 @@ func TestEveryAttemptPreparedAfterAChangeOnAnotherNodeSeesIt(t *testing.T) {
 
 func TestAKeyRevokedOnOneNodeIsRefusedAtOnceByAnother(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		a.Workspace("acme", `{}`)
 		for range 10 {
 			made := testserver.Read[wire.KeyWithSecret](a.Call("POST /v1/workspaces/acme/keys", `{"name":"ci"}`))
@@ -74,32 +75,17 @@ func TestAKeyRevokedOnOneNodeIsRefusedAtOnceByAnother(t *testing.T) {
 	})
 }
 
-// race makes the same call so many times at once, through the callers in turn.
-func race(t *testing.T, n int, route, body string, callers ...testserver.Caller) []testserver.Answer {
-	t.Helper()
-	answers, errs := make([]testserver.Answer, n), make([]error, n)
-	var calling sync.WaitGroup
-	for i := range answers {
-		calling.Go(func() { answers[i], errs[i] = callers[i%len(callers)].Try(route, body) })
-	}
-	calling.Wait()
-	for _, err := range errs {
-		must(t, err)
-	}
-	return answers
-}
-
 func TestIdempotencyKeysAndEventIDsHoldAcrossNodes(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		receiver := a.Receiver()
 		a.Workspace("acme", `{}`).Endpoint(receiver.URL("/h"))
 		here, there := a.In("acme"), b.In("acme")
 		ids, firsts := map[string]bool{}, 0
-		for _, answer := range race(t, 50, "POST /v1/events", `{"type":"a","data":1}`, here.With("Idempotency-Key", "k"), there.With("Idempotency-Key", "k")) {
+		for _, answer := range testserver.Together(50, "POST /v1/events", `{"type":"a","data":1}`, here.With("Idempotency-Key", "k"), there.With("Idempotency-Key", "k")) {
 			ids[testserver.Read[wire.Receipt](answer).ID] = true
 		}
-		for _, answer := range race(t, 50, "POST /v1/events", `{"type":"a","data":1,"id":"mine"}`, here, there) {
+		for _, answer := range testserver.Together(50, "POST /v1/events", `{"type":"a","data":1,"id":"mine"}`, here, there) {
 			if !testserver.Read[wire.Receipt](answer).Duplicate {
 				firsts++
 			}
@@ -113,9 +99,9 @@ func TestIdempotencyKeysAndEventIDsHoldAcrossNodes(t *testing.T) {
 
 func TestTheLimitOfEndpointsHoldsAcrossNodes(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		made := 0
-		for _, answer := range race(t, 40, "POST /v1/webhooks", fmt.Sprintf(`{"url":%q}`, a.Receiver().URL("/h")), a.Workspace("acme", `{}`), b.In("acme")) {
+		for _, answer := range testserver.Together(40, "POST /v1/webhooks", fmt.Sprintf(`{"url":%q}`, a.Receiver().URL("/h")), a.Workspace("acme", `{}`), b.In("acme")) {
 			if answer.Status == http.StatusOK {
 				made++
 			} else {
@@ -130,7 +116,7 @@ func TestTheLimitOfEndpointsHoldsAcrossNodes(t *testing.T) {
 
 func TestAnEndpointsRateConcurrencyAndOrderHoldAcrossNodesAndAHandover(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		receiver, acme := a.Receiver(), b.Workspace("acme", `{}`)
 		var inside atomic.Int64
 		receiver.Answer(func(_ http.ResponseWriter, r *http.Request) {
@@ -178,15 +164,15 @@ func TestAnEndpointsRateConcurrencyAndOrderHoldAcrossNodesAndAHandover(t *testin
 
 func TestAnOpenBreakerSendsOneProbeAtATimeAcrossAHandover(t *testing.T) {
 	bothWays(t, func(t *testing.T, url string) {
-		a, b := pair(t, url)
+		a, b := testserver.Pair(t, url)
 		b.Call("PUT /v1/policies/default", `{"extends":"standard","breaker":{"failures":1,"probeDelay":"1m","maxProbeDelay":"1m"}}`).Want(200)
 		receiver, acme := a.Receiver(), b.Workspace("acme", `{}`)
 		receiver.Status(http.StatusInternalServerError)
 		id := endpointOfOldest(t, url, acme, receiver.URL("/h"))
 		acme.Publish("a", `1`)
 		acme.Attempts(id, 1)
-		publishMany(acme, 10)
-		publishMany(a.In("acme"), 10)
+		acme.PublishMany(10, "a", "1")
+		a.In("acme").PublishMany(10, "a", "1")
 		wantRequests := func(want int, when string) {
 			t.Helper()
 			if got := receiver.Count(); got != want {
@@ -201,10 +187,10 @@ func TestAnOpenBreakerSendsOneProbeAtATimeAcrossAHandover(t *testing.T) {
 		defer stopping.Wait()
 		defer release()
 		stopping.Go(a.Stop)
-		awaitShares(t, b.Caller, 1, 63)
+		b.AwaitShares(1, 63)
 		wantRequests(2, "during the first node's probe")
 		release()
-		awaitShares(t, b.Caller, 64)
+		b.AwaitShares(64)
 		wantRequests(2, "before the next probe is due")
 		b.Advance(2 * time.Minute)
 		acme.Attempts(id, 3)
@@ -213,7 +199,7 @@ func TestAnOpenBreakerSendsOneProbeAtATimeAcrossAHandover(t *testing.T) {
 		receiver.Status(http.StatusOK)
 		testserver.Eventually(t, "the receiver's recovery", func() bool {
 			b.Advance(2 * time.Minute)
-			return status(b.Caller).Backlog.Waiting == 0
+			return b.Status().Backlog.Waiting == 0
 		})
 		wantRequests(3+21, "in the end")
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/seal"
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -53,7 +54,7 @@ func TestABackupHoldsNoErasedPayload(t *testing.T) {
 	acme.Publish("a", `"kept-payload"`)
 	erased := acme.Publish("a", `"`+strings.Repeat("erased-payload", 10_000)+`"`)
 	acme.Call("DELETE /v1/events/"+erased.ID, "").Want(200)
-	if content := read(t, backUp(t, s)); bytes.Contains(content, []byte("erased-payload")) || !bytes.Contains(content, []byte("kept-payload")) {
+	if content := testserver.ReadFile(t, backUp(t, s)); bytes.Contains(content, []byte("erased-payload")) || !bytes.Contains(content, []byte("kept-payload")) {
 		t.Error("the backup should hold the kept payload alone")
 	}
 }
@@ -62,9 +63,9 @@ func TestABackupReplacesAFileOnlyWhenToldAndNeverTheServersOwn(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, "")
 	file := filepath.Join(t.TempDir(), "b.db")
-	must(t, os.WriteFile(file, []byte("precious"), 0o600))
+	testwant.NoError(t, os.WriteFile(file, []byte("precious"), 0o600))
 	run(t, s, "backup", file).Want(1, "exists already", "--force")
-	if string(read(t, file)) != "precious" {
+	if string(testserver.ReadFile(t, file)) != "precious" {
 		t.Fatal("the file was replaced")
 	}
 	run(t, s, "backup", file, "--force").Want(0)
@@ -126,10 +127,10 @@ func TestABadBackupIsRefusedAndChangesNothing(t *testing.T) {
 	h := stock(testserver.Start(t, ""))
 	good := backUp(t, h.Server)
 	h.Stop()
-	whole := read(t, good)
+	whole := testserver.ReadFile(t, good)
 	file := func(content []byte, sql string) string {
 		path := filepath.Join(t.TempDir(), "bad.db")
-		must(t, os.WriteFile(path, content, 0o600))
+		testwant.NoError(t, os.WriteFile(path, content, 0o600))
 		if sql != "" {
 			tamper(t, path, sql)
 		}

@@ -6,20 +6,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/hookline-dev/hookline/internal/seal"
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
-
-func connect(t *testing.T, url string) *pgx.Conn {
-	t.Helper()
-	conn, err := pgx.Connect(t.Context(), url)
-	must(t, err)
-	t.Cleanup(func() { conn.Close(t.Context()) })
-	return conn
-}
 
 func TestCheckPassesBesideABusyServerAndNamesEachKindOfDamage(t *testing.T) {
 	t.Parallel()
@@ -37,8 +28,8 @@ func TestCheckPassesBesideABusyServerAndNamesEachKindOfDamage(t *testing.T) {
 		if s.Settings.Database == "" {
 			tamper(t, databaseOf(s), damage)
 		} else {
-			_, err := connect(t, s.Settings.Database).Exec(t.Context(), damage)
-			must(t, err)
+			_, err := testserver.Connect(t, s.Settings.Database).Exec(t.Context(), damage)
+			testwant.NoError(t, err)
 		}
 		run(t, s, "check").Want(1, "load workspace acme", "is damaged", "answers/", "without their event: 1", "never fall due: 1",
 			"a row of health", "later than the stored clock: 1", "without a workspace: 1")
@@ -49,7 +40,7 @@ func TestCheckFindsDamagedPagesAndIndexes(t *testing.T) {
 	t.Parallel()
 	h := stock(testserver.Start(t, ""))
 	file := backUp(t, h.Server)
-	whole := read(t, file)
+	whole := testserver.ReadFile(t, file)
 	tamper(t, file, `UPDATE clock SET indexed = tick; DELETE FROM events_by_owner; DELETE FROM attempts_by_owner`)
 	run(t, h.Server, "check", file).Want(1, "workspace's list: 4", "endpoint's log: 1")
 
@@ -57,7 +48,7 @@ func TestCheckFindsDamagedPagesAndIndexes(t *testing.T) {
 	page := bytes.Index(whole, []byte("616581622363398142")) / pageSize * pageSize
 	clear(whole[page : page+pageSize])
 	file = filepath.Join(t.TempDir(), "torn.db")
-	must(t, os.WriteFile(file, whole, 0o600))
+	testwant.NoError(t, os.WriteFile(file, whole, 0o600))
 	run(t, h.Server, "check", file).Want(1, "the file is damaged")
 }
 

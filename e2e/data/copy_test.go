@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 func TestACopyCarriesOnInPostgreSQLWhereSQLiteStopped(t *testing.T) {
@@ -26,7 +27,7 @@ func TestACopyCarriesOnInPostgreSQLWhereSQLiteStopped(t *testing.T) {
 	run(t, h.Server, "copy", "--to", url).Want(1, "stop it first")
 	h.Stop()
 	run(t, h.Server, "copy", "--to", testdb.PgBouncer(t, url)).Want(0, "1 endpoint, 5 events, 1 waiting delivery and 1 attempt")
-	wantSameRows(t, databaseOf(h.Server), connect(t, url))
+	wantSameRows(t, databaseOf(h.Server), testserver.Connect(t, url))
 	run(t, h.Server, "copy", "--to", url).Want(1, "exists already")
 
 	h.Settings.Database, h.Settings.Now = url, time.Now // an hour behind the data
@@ -42,27 +43,27 @@ func TestACopyCarriesOnInPostgreSQLWhereSQLiteStopped(t *testing.T) {
 func wantSameRows(t *testing.T, file string, target *pgx.Conn) {
 	t.Helper()
 	source, err := sqlite3.OpenFlags(file, sqlite3.OPEN_READONLY)
-	must(t, err)
+	testwant.NoError(t, err)
 	defer source.Close()
 	found, _ := target.Query(t.Context(), `SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename NOT IN ('nodes', 'shards', 'news')`)
 	tables, err := pgx.CollectRows(found, pgx.RowTo[string])
-	must(t, err)
+	testwant.NoError(t, err)
 	compared := 0
 	for _, table := range tables {
 		var want []string
 		rows, _, err := source.Prepare("SELECT * FROM " + table)
-		must(t, err)
+		testwant.NoError(t, err)
 		for values := make([]any, rows.ColumnCount()); rows.Step(); {
-			must(t, rows.Columns(values...))
+			testwant.NoError(t, rows.Columns(values...))
 			want = append(want, fmt.Sprint(values))
 		}
-		must(t, rows.Close())
+		testwant.NoError(t, rows.Close())
 		copied, _ := target.Query(t.Context(), "SELECT * FROM "+table)
 		got, err := pgx.CollectRows(copied, func(row pgx.CollectableRow) (string, error) {
 			values, err := row.Values()
 			return fmt.Sprint(values), err
 		})
-		must(t, err)
+		testwant.NoError(t, err)
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, want) {
 			t.Errorf("%s has %q, want %q", table, got, want)
@@ -79,9 +80,9 @@ func TestACopyThatFailsOrIsInterruptedLeavesTheTargetEmpty(t *testing.T) {
 	s := testserver.Start(t, "")
 	s.Stop()
 	url := testdb.Postgres(t)
-	target := connect(t, url)
+	target := testserver.Connect(t, url)
 	count := func(sql string) (n int) {
-		must(t, target.QueryRow(t.Context(), sql).Scan(&n))
+		testwant.NoError(t, target.QueryRow(t.Context(), sql).Scan(&n))
 		return n
 	}
 	run(t, s, "copy", "--to", "host://user:hunter2@").Want(1, "--to is not a PostgreSQL URL")

@@ -16,6 +16,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/signature"
 	"github.com/hookline-dev/hookline/wire"
 )
@@ -57,7 +58,7 @@ func (h *shop) wantIntact(t *testing.T) {
 	got := h.receiver.Nth(2)
 	scheme, _ := signature.Named("standard")
 	verifier, err := signature.NewVerifier(scheme, h.endpoint.Secret)
-	must(t, err)
+	testwant.NoError(t, err)
 	if err := verifier.Verify(got.Header, got.Body); err != nil || got.Header.Get("X-Token") != "hush" ||
 		got.Header.Get("Webhook-Id") != h.waiting.ID || !strings.Contains(string(got.Body), `{"z":616581622363398142,"é":1.10}`) {
 		t.Errorf("the receiver got %v %s (%v)", got.Header, got.Body, err)
@@ -85,9 +86,9 @@ func databaseOf(s *testserver.Server) string { return filepath.Join(s.Settings.D
 func tamper(t *testing.T, path, sql string) {
 	t.Helper()
 	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|sqlite3.OPEN_CREATE)
-	must(t, err)
-	must(t, conn.Exec(sql))
-	must(t, conn.Close())
+	testwant.NoError(t, err)
+	testwant.NoError(t, conn.Exec(sql))
+	testwant.NoError(t, conn.Close())
 }
 
 // ballast adds events that are large enough for a command to be interrupted in the middle of them.
@@ -104,25 +105,11 @@ func wantFiles(t *testing.T, dir string, want ...string) {
 func filesIn(t *testing.T, dir string) (names []string) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	testwant.NoError(t, err)
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
 	return names
-}
-
-func read(t *testing.T, path string) []byte {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	return content
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // busily publishes with fresh idempotency keys until the returned function is called, which fails on any refusal.

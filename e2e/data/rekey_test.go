@@ -13,6 +13,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/store"
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 const oldKey = testserver.SecretKey
@@ -42,7 +43,7 @@ func wantStartRefused(t *testing.T, s *testserver.Server, keys ...string) {
 func rekey(ctx context.Context, t *testing.T, s *testserver.Server, step func(name string)) error {
 	t.Helper()
 	ring, err := seal.NewRing(newKey, oldKey)
-	must(t, err)
+	testwant.NoError(t, err)
 	_, err = store.Rekey(ctx, store.Settings{Dir: s.Settings.Data, URL: s.Settings.Database, Ring: ring}, func(name string, _, _ int64) { step(name) })
 	return err
 }
@@ -128,7 +129,7 @@ func TestRekeyRetiresNothingIfInterruptedOrIfAServerGoesBackToTheOldKey(t *testi
 		}
 		wantStartRefused(t, s, newKey)
 
-		must(t, rekey(t.Context(), t, s, func(string) {}))
+		testwant.NoError(t, rekey(t.Context(), t, s, func(string) {}))
 		restartWith(s, newKey)
 		h.wantIntact(t)
 	})
@@ -139,7 +140,7 @@ func TestRekeyKnowsEverySealedColumn(t *testing.T) {
 	url := testdb.Postgres(t)
 	testserver.Start(t, url)
 	var tables string
-	must(t, connect(t, url).QueryRow(t.Context(),
+	testwant.NoError(t, testserver.Connect(t, url).QueryRow(t.Context(),
 		`SELECT string_agg(table_name, ' ' ORDER BY table_name) FROM information_schema.columns WHERE column_name LIKE '%sealed%'`).Scan(&tables))
 	if tables != "answers endpoints" {
 		t.Errorf("the tables with sealed values are %s: add the new one to sealedTables, and here", tables)

@@ -90,14 +90,14 @@ func TestAtTheReservePublishingStopsWhileDeliveryAndALowerRetentionWork(t *testi
 	testserver.Eventually(t, "a line in the log", func() bool { return strings.Contains(s.Log(), "down to its reserve") })
 
 	s.Workspace("acme", `{"paused":false}`)
-	awaitBacklog(t, s.Caller, 0)
+	s.AwaitBacklog(0)
 	if receiver.Count() != accepted || accepted < 64 {
 		t.Fatalf("%d events were accepted, and %d delivered", accepted, receiver.Count())
 	}
 
 	s.Advance(3 * 24 * time.Hour)
 	s.Call("PUT /v1/policies/default", `{"extends":"standard","retention":"2d"}`).Want(http.StatusOK)
-	testserver.Eventually(t, "expiry", func() bool { return status(s.Caller).LargestWorkspaces[0].ID != "acme" })
+	testserver.Eventually(t, "expiry", func() bool { return s.Status().LargestWorkspaces[0].ID != "acme" })
 	awaitReady(t, s.Caller, http.StatusOK)
 	if again, _ := fill(t, acme); again < accepted/2 {
 		t.Errorf("%d events fitted at first, and %d after expiry", accepted, again)

@@ -3,7 +3,6 @@ package operate
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -94,7 +93,7 @@ func TestAlertsAndDocsNameTheMetricsThatExist(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, "", withOutbox(t, new(application)))
 	series := awaitSeries(t, s.Caller, map[string]float64{"hookline_outbox_up": 1})
-	alerts, docs := read(t, "../../deploy/alerts.yaml"), read(t, "../../docs/operating.md")
+	alerts, docs := string(testserver.ReadFile(t, "../../deploy/alerts.yaml")), string(testserver.ReadFile(t, "../../docs/operating.md"))
 	exists := map[string]bool{}
 	for selector := range series {
 		name, _, _ := strings.Cut(selector, "{")
@@ -117,13 +116,4 @@ func TestAlertsAndDocsNameTheMetricsThatExist(t *testing.T) {
 	if len(rules) == 0 {
 		t.Error("there are no alerts")
 	}
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }

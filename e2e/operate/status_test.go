@@ -14,18 +14,9 @@ import (
 	"github.com/hookline-dev/hookline/wire"
 )
 
-func status(c testserver.Caller) wire.Status {
-	return testserver.Read[wire.Status](c.Call("GET /v1/status", ""))
-}
-
-func awaitBacklog(t *testing.T, c testserver.Caller, waiting int) {
-	t.Helper()
-	testserver.Eventually(t, "the backlog", func() bool { return status(c).Backlog.Waiting == waiting })
-}
-
 // batch gives the body of a batch of n events.
 func batch(n int, data string) string {
-	return `{"events":[` + strings.Repeat(`,{"type":"a","data":`+data+`}`, n)[1:] + `]}`
+	return testserver.Batch(n, `{"type":"a","data":`+data+`}`)
 }
 
 func TestStatusShowsNodesStorageAndTheLargestWorkspaces(t *testing.T) {
@@ -40,7 +31,7 @@ func TestStatusShowsNodesStorageAndTheLargestWorkspaces(t *testing.T) {
 		small.Call("POST /v1/events/batch", batch(3, "1")).Want(http.StatusAccepted)
 		large.Call("POST /v1/events/batch", batch(50, "1")).Want(http.StatusAccepted)
 
-		got, kind := status(s.Caller), "sqlite"
+		got, kind := s.Status(), "sqlite"
 		if s.Settings.Database != "" {
 			kind = "postgres"
 		}
@@ -52,7 +43,7 @@ func TestStatusShowsNodesStorageAndTheLargestWorkspaces(t *testing.T) {
 		if kind == "postgres" {
 			s.Node()
 			testserver.Eventually(t, "two equal nodes", func() bool {
-				nodes := status(s.Caller).Nodes
+				nodes := s.Status().Nodes
 				return len(nodes) == 2 && nodes[0].Shards == 32 && nodes[1].Shards == 32
 			})
 		}
@@ -84,7 +75,7 @@ func TestTheOldestDueDeliveryLeavesOutWhatIsHeldOnPurpose(t *testing.T) {
 		paused.Publish("a", "1")
 
 		s.Advance(time.Hour)
-		if got := status(s.Caller).Backlog; got != (wire.Backlog{Waiting: 5, OpenBreakers: 1}) {
+		if got := s.Status().Backlog; got != (wire.Backlog{Waiting: 5, OpenBreakers: 1}) {
 			t.Fatalf("with all held, the backlog is %+v", got)
 		}
 
@@ -92,7 +83,7 @@ func TestTheOldestDueDeliveryLeavesOutWhatIsHeldOnPurpose(t *testing.T) {
 		s.Workspace("paused", `{"paused":false}`)
 		hanging.Next()
 		s.Advance(time.Minute)
-		if due := status(s.Caller).Backlog.OldestDueAt; due == nil || due.Before(resumed) || due.After(s.Now().Add(-time.Minute)) {
+		if due := s.Status().Backlog.OldestDueAt; due == nil || due.Before(resumed) || due.After(s.Now().Add(-time.Minute)) {
 			t.Errorf("the oldest is due since %v, want the resume at %v", due, resumed)
 		}
 		if age := scrape(t, s.Caller)["hookline_oldest_due_delivery_age_seconds"]; age < 60 || age >= 3600 {
@@ -101,7 +92,7 @@ func TestTheOldestDueDeliveryLeavesOutWhatIsHeldOnPurpose(t *testing.T) {
 
 		broken.Call("PATCH /v1/webhooks/"+id, `{"enabled":false}`).Want(http.StatusOK)
 		s.Call("POST /v1/pause", "").Want(http.StatusOK)
-		if got := status(s.Caller).Backlog; got.OldestDueAt != nil || got.OpenBreakers != 0 {
+		if got := s.Status().Backlog; got.OldestDueAt != nil || got.OpenBreakers != 0 {
 			t.Errorf("paused and disabled, the backlog is %+v", got)
 		}
 	})
@@ -112,7 +103,7 @@ func TestARateLimitIsNoStall(t *testing.T) {
 		acme := s.Workspace("acme", `{}`)
 		acme.Endpoint(s.Receiver().URL("/"), `"rateLimit":1`)
 		acme.Call("POST /v1/events/batch", batch(200, "1")).Want(http.StatusAccepted)
-		if got := status(s.Caller).Backlog; got.Waiting == 0 || got.OldestDueAt != nil {
+		if got := s.Status().Backlog; got.Waiting == 0 || got.OldestDueAt != nil {
 			t.Errorf("the backlog is %+v", got)
 		}
 	})
@@ -130,7 +121,7 @@ func TestAPauseHoldsEventsAcrossRestartsAndNodesUntilResume(t *testing.T) {
 			other = s.Node()
 		}
 		other.In("acme").Publish("a", "2")
-		if got := status(other.Caller); !got.Paused || got.Backlog.Waiting != 2 || receiver.Count() != 0 || !strings.Contains(s.Log(), "hookline resume") {
+		if got := other.Status(); !got.Paused || got.Backlog.Waiting != 2 || receiver.Count() != 0 || !strings.Contains(s.Log(), "hookline resume") {
 			t.Fatalf("the status is %+v, and the receiver got %d", got, receiver.Count())
 		}
 		other.Call("POST /v1/resume", "").Want(http.StatusOK)
@@ -139,7 +130,7 @@ func TestAPauseHoldsEventsAcrossRestartsAndNodesUntilResume(t *testing.T) {
 				t.Errorf("the log has %+v", attempt)
 			}
 		}
-		if got := status(s.Caller); got.Paused || got.Backlog.Waiting != 0 {
+		if got := s.Status(); got.Paused || got.Backlog.Waiting != 0 {
 			t.Errorf("after the resume, the status is %+v", got)
 		}
 	}, func(s *server.Settings) { s.Paused = true })
@@ -154,7 +145,7 @@ func TestTheCommandsPauseShowAndResume(t *testing.T) {
 	s.Run("status").Want(0, "paused", "1 delivery", "sqlite", "acme: about 1 event, 1 waiting")
 	s.Run("resume").Want(0)
 	receiver.Next()
-	awaitBacklog(t, s.Caller, 0)
+	s.AwaitBacklog(0)
 	s.Run("pause").Want(0)
 	acme.Publish("a", "2")
 	s.Run("status").Want(0, "paused", "1 delivery")

@@ -5,15 +5,12 @@ import (
 	"crypto/tls"
 	"encoding/hex"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -31,18 +28,18 @@ func TestHeadersGoWithEachAttemptAndOnlyTheirNamesAreShown(t *testing.T) {
 		h.receiver.Status(http.StatusInternalServerError, http.StatusOK)
 		h.send("a1")
 		h.Attempts(h.id, 1)
-		want(t, "the names", strings.Join(h.patch(`"description":"kept"`).Headers, " "), "Authorization x-team")
+		testwant.Equal(t, "the names", strings.Join(h.patch(`"description":"kept"`).Headers, " "), "Authorization x-team")
 		s.Restart()
 		s.Advance(nextRetry)
 		h.Attempts(h.id, 2)
 		h.try()
 		for range 3 {
 			header := h.receiver.Next().Header
-			want(t, "the headers", header.Get("Authorization")+", "+header.Get("X-Team"), "Bearer own, {id} & co")
+			testwant.Equal(t, "the headers", header.Get("Authorization")+", "+header.Get("X-Team"), "Bearer own, {id} & co")
 		}
-		want(t, "names after null", len(h.patch(`"headers":null`).Headers), 0)
+		testwant.Equal(t, "names after null", len(h.patch(`"headers":null`).Headers), 0)
 		h.send("a2")
-		want(t, "the header after null", h.receiver.Next().Header.Get("Authorization"), "")
+		testwant.Equal(t, "the header after null", h.receiver.Next().Header.Get("Authorization"), "")
 	})
 }
 
@@ -53,32 +50,32 @@ func TestATokenIsCachedAndRenewedOnceAfterA401(t *testing.T) {
 		h.receiver.Answer(tokens.Protect)
 		h.send(numbered("a", 10)...)
 		h.wantFirstAttempts(10)
-		want(t, "tokens for ten events", tokens.Count(), 1)
-		want(t, "the grant", string(tokens.Nth(1).Body), "grant_type=client_credentials&scope=hooks+write")
-		want(t, "the receiver's header at the token server", tokens.Nth(1).Header.Get("X-Own"), "")
+		testwant.Equal(t, "tokens for ten events", tokens.Count(), 1)
+		testwant.Equal(t, "the grant", string(tokens.Nth(1).Body), "grant_type=client_credentials&scope=hooks+write")
+		testwant.Equal(t, "the receiver's header at the token server", tokens.Nth(1).Header.Get("X-Own"), "")
 
 		tokens.Revoke()
 		h.send("b1")
 		h.wantFirstAttempts(11)
-		want(t, "requests around a revocation", h.arrived("b"), "b1 b1")
-		want(t, "tokens after a revocation", tokens.Count(), 2)
+		testwant.Equal(t, "requests around a revocation", h.arrived("b"), "b1 b1")
+		testwant.Equal(t, "tokens after a revocation", tokens.Count(), 2)
 
 		s.Advance(testnet.TokenLifetime)
 		h.send("c1")
 		h.wantFirstAttempts(12)
-		want(t, "requests after the token's lifetime", h.arrived("c"), "c1")
-		want(t, "tokens after its lifetime", tokens.Count(), 3)
+		testwant.Equal(t, "requests after the token's lifetime", h.arrived("c"), "c1")
+		testwant.Equal(t, "tokens after its lifetime", tokens.Count(), 3)
 
 		h.receiver.Status(http.StatusUnauthorized)
 		h.send("d1")
-		want(t, "the outcome", h.Attempts(h.id, 13)[0].Outcome, "http_error")
-		want(t, "requests that are always refused", h.arrived("d"), "d1 d1")
+		testwant.Equal(t, "the outcome", h.Attempts(h.id, 13)[0].Outcome, "http_error")
+		testwant.Equal(t, "requests that are always refused", h.arrived("d"), "d1 d1")
 	})
 }
 
 func wantFailure(t *testing.T, attempt wire.Attempt, outcome, words string) {
 	t.Helper()
-	want(t, "the outcome", attempt.Outcome, outcome)
+	testwant.Equal(t, "the outcome", attempt.Outcome, outcome)
 	if attempt.Error == nil || !strings.Contains(*attempt.Error, words) {
 		t.Fatalf("the attempt lacks %q: {%s}", words, member("attempt", attempt))
 	}
@@ -106,7 +103,7 @@ func TestATokenIsFetchedUnderTheGuardAndLimitsOfADelivery(t *testing.T) {
 		defer tokens.Hang()()
 		s.Call("PUT /v1/policies/ours", `{"timeout":"100ms"}`).Want(http.StatusOK)
 		wantFailure(t, h.try(), "timeout", "OAuth2 token")
-		want(t, "requests without a token", h.receiver.Count()+elsewhere.Count(), 0)
+		testwant.Equal(t, "requests without a token", h.receiver.Count()+elsewhere.Count(), 0)
 	})
 }
 
@@ -130,12 +127,12 @@ func TestACertificateAndAPrivateCAServeOneEndpointAlone(t *testing.T) {
 			wantFailure(t, noCA.Attempts(noCA.id, round+1)[0], "network_error", "certificate")
 		}
 		first.patch(clientCert(private.Client("renewed"), private.PEM), member("url", receiver.URL("/renewed")))
-		want(t, "with a new certificate", first.try().Outcome, "delivered")
-		want(t, "requests", receiver.Count(), 7)
+		testwant.Equal(t, "with a new certificate", first.try().Outcome, "delivered")
+		testwant.Equal(t, "requests", receiver.Count(), 7)
 		for _, request := range receiver.All() {
-			want(t, "the certificate", "/"+request.TLS.PeerCertificates[0].Subject.CommonName, request.Target)
+			testwant.Equal(t, "the certificate", "/"+request.TLS.PeerCertificates[0].Subject.CommonName, request.Target)
 		}
-		want(t, "tls after {}", first.patch(`"tls":{}`).TLS, nil)
+		testwant.Equal(t, "tls after {}", first.patch(`"tls":{}`).TLS, nil)
 		wantFailure(t, first.try(), "network_error", "certificate")
 	})
 }
@@ -146,9 +143,9 @@ func TestEndpointsWithTheSameCertificatesShareNoConnection(t *testing.T) {
 		first, second := newHook(t, s, hourly, own), newHook(t, s, hourly, own)
 		second.patch(member("url", first.receiver.URL("/h")), own)
 		for _, h := range []hook{first, second, first, second} {
-			want(t, "the outcome", h.try().Outcome, "delivered")
+			testwant.Equal(t, "the outcome", h.try().Outcome, "delivered")
 		}
-		want(t, "connections", first.receiver.Connections(), 2)
+		testwant.Equal(t, "connections", first.receiver.Connections(), 2)
 	})
 }
 
@@ -158,8 +155,8 @@ func TestATokenServerOnAnotherHostDoesNotGetTheClientCertificate(t *testing.T) {
 		tokens := testnet.NewTokenServer(t, s.CA, asksForCert)
 		h := newHook(t, s, hourly, clientCert(s.CA.Client("acme"), ""))
 		h.patch(strings.Replace(auth(tokens, "/token", tokens.ClientSecret), "127.0.0.1", "login.example.test", 1))
-		want(t, "the outcome", h.try().Outcome, "delivered")
-		want(t, "certificates", len(tokens.Next().TLS.PeerCertificates), 0)
+		testwant.Equal(t, "the outcome", h.try().Outcome, "delivered")
+		testwant.Equal(t, "certificates", len(tokens.Next().TLS.PeerCertificates), 0)
 	})
 }
 
@@ -181,16 +178,16 @@ func TestAnotherHostGetsNoCredentialThatTheCallDoesNotGiveAgain(t *testing.T) {
 		moveTo := func(to *testnet.Receiver, host, path string, kept bool, fields ...string) {
 			t.Helper()
 			shown := h.patch(append(fields, member("url", to.NamedURL(host, path)))...)
-			want(t, "the outcome", h.try().Outcome, "delivered")
+			testwant.Equal(t, "the outcome", h.try().Outcome, "delivered")
 			got := to.Next()
 			for what, has := range map[string]bool{
 				"sends the header": got.Header.Get("X-Key") != "", "sends a token": got.Header.Get("Authorization") != "",
 				"sends the certificate": len(got.TLS.PeerCertificates) > 0, "shows the header": len(shown.Headers) > 0,
 				"shows auth": shown.Auth != nil, "shows the certificate": shown.TLS.ClientCert != "",
 			} {
-				want(t, host+path+" "+what, has, kept)
+				testwant.Equal(t, host+path+" "+what, has, kept)
 			}
-			want(t, "the CA", shown.TLS.CA, s.CA.PEM)
+			testwant.Equal(t, "the CA", shown.TLS.CA, s.CA.PEM)
 		}
 		moveTo(receiver, "one.example.test", "/a", true, credentials...)
 		moveTo(receiver, "ONE.example.test", "/b?c", true)
@@ -212,12 +209,12 @@ func TestANewTokenURLNeedsTheSecretAgain(t *testing.T) {
 		h.receiver.Answer(tokens.Protect)
 		h.do("PATCH", "{"+auth(tokens, "/other", "")+"}").Refused(http.StatusBadRequest, wire.InvalidRequest, "auth.clientSecret", "tokenUrl")
 		h.patch(member("auth", h.get().Auth)) // as it is shown, without the secret
-		want(t, "with the kept secret", h.try().Outcome, "delivered")
+		testwant.Equal(t, "with the kept secret", h.try().Outcome, "delivered")
 		h.patch(auth(tokens, "/other", tokens.ClientSecret))
-		want(t, "at the new URL", h.try().Outcome, "delivered")
-		want(t, "the token requests", tokens.Nth(1).Target+tokens.Nth(2).Target, "/token/other")
-		want(t, "auth after null", h.patch(`"auth":null`).Auth, nil)
-		want(t, "without a token", h.try().Outcome, "http_error")
+		testwant.Equal(t, "at the new URL", h.try().Outcome, "delivered")
+		testwant.Equal(t, "the token requests", tokens.Nth(1).Target+tokens.Nth(2).Target, "/token/other")
+		testwant.Equal(t, "auth after null", h.patch(`"auth":null`).Auth, nil)
+		testwant.Equal(t, "without a token", h.try().Outcome, "http_error")
 	})
 }
 
@@ -225,21 +222,11 @@ func TestANewTokenURLNeedsTheSecretAgain(t *testing.T) {
 func stored(t *testing.T, s *testserver.Server) (all []byte) {
 	t.Helper()
 	if s.Settings.Database == "" {
-		files, err := filepath.Glob(filepath.Join(s.Settings.Data, "*"))
-		want(t, "list the files", err, nil)
-		for _, file := range files {
-			text, err := os.ReadFile(file)
-			want(t, file, err, nil)
-			all = append(all, text...)
-		}
-		return all
+		return s.DataFiles()
 	}
-	conn, err := pgx.Connect(t.Context(), s.Settings.Database)
-	want(t, "connect", err, nil)
-	defer conn.Close(t.Context())
-	want(t, "read the rows", conn.QueryRow(t.Context(), `
+	testwant.NoError(t, testserver.Connect(t, s.Settings.Database).QueryRow(t.Context(), `
 		SELECT string_agg(query_to_xml(format('SELECT r::text FROM %I.%I r', schemaname, tablename), true, false, '')::text, '')
-		FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')`).Scan(&all), nil)
+		FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')`).Scan(&all))
 	return all
 }
 
@@ -256,7 +243,7 @@ func TestSealedValuesAreNeverShownLoggedOrStoredInTheClear(t *testing.T) {
 		h.With("Idempotency-Key", "rotate").Call("POST /v1/webhooks/"+h.id+"/rotate-secret", `{"secret":"whsec_`+newSecret+`"}`).Want(http.StatusOK)
 		h.send("a1")
 		h.Attempts(h.id, 1)
-		want(t, "the certificate", h.get().TLS.ClientCert, cert.CertPEM)
+		testwant.Equal(t, "the certificate", h.get().TLS.ClientCert, cert.CertPEM)
 
 		places := map[string][]byte{"the answer to PATCH": changed.Body}
 		for _, route := range []string{"/v1/webhooks", "/v1/webhooks/" + h.id, "/v1/webhooks/" + h.id + "/attempts"} {
@@ -267,7 +254,7 @@ func TestSealedValuesAreNeverShownLoggedOrStoredInTheClear(t *testing.T) {
 		}
 		s.Stop()
 		places["the log"], places["the database"] = []byte(s.Log()), stored(t, s)
-		want(t, "the database shows what is not sealed", bytes.Contains(places["the database"], []byte("stored-in-the-clear")), true)
+		testwant.Equal(t, "the database shows what is not sealed", bytes.Contains(places["the database"], []byte("stored-in-the-clear")), true)
 		for place, text := range places {
 			for _, secret := range []string{header, clientSecret, oldSecret, newSecret, strings.Split(cert.KeyPEM, "\n")[2]} {
 				if bytes.Contains(text, []byte(secret)) || bytes.Contains(text, hex.AppendEncode(nil, []byte(secret))) {

@@ -13,12 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -26,9 +25,9 @@ import (
 func section(t *testing.T, page, heading string) string {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/" + page)
-	want(t, "read the page", err, nil)
+	testwant.NoError(t, err)
 	_, rest, found := strings.Cut(string(text), "# "+heading+"\n")
-	want(t, "the heading "+heading, found, true)
+	testwant.Equal(t, "the heading "+heading, found, true)
 	rest, _, _ = strings.Cut(rest, "\n## ")
 	return rest
 }
@@ -40,18 +39,18 @@ var fenced = regexp.MustCompile("(?s)```(\\w+) ?(\\S*)\n(.*?)```")
 func follow(t *testing.T, s *testserver.Server, receiver *testnet.Receiver, text string, env ...string) (printed string) {
 	t.Helper()
 	command := testbinary.Command(t)
-	want(t, "copy the examples", os.CopyFS(filepath.Join(command.Dir, "examples"), os.DirFS("../../examples")), nil)
+	testwant.NoError(t, os.CopyFS(filepath.Join(command.Dir, "examples"), os.DirFS("../../examples")))
 	script := `hookline() { "$BINARY" "$@"; }` + "\n"
 	for _, block := range fenced.FindAllStringSubmatch(strings.ReplaceAll(text, "hooks.example.com", receiver.Addr()), -1) {
 		if block[1] == "sh" {
 			script += block[3]
 		} else {
-			want(t, "save "+block[2], os.WriteFile(filepath.Join(command.Dir, block[2]), []byte(block[3]), 0o600), nil)
+			testwant.Equal(t, "save "+block[2], os.WriteFile(filepath.Join(command.Dir, block[2]), []byte(block[3]), 0o600), nil)
 		}
 	}
 	if strings.Contains(script, "node ") {
 		_, dir := testneed.Node(t)
-		want(t, "link the packages", os.Symlink(filepath.Join(dir, "node_modules"), filepath.Join(command.Dir, "node_modules")), nil)
+		testwant.NoError(t, os.Symlink(filepath.Join(dir, "node_modules"), filepath.Join(command.Dir, "node_modules")))
 	}
 	command.Env = append(command.Env, append(env, "BINARY="+command.Path, "HOOKLINE_SERVER="+s.URL(), "HOOKLINE_KEY="+testserver.AdminKey)...)
 	command.Path, command.Args = testneed.Program(t, "sh"), []string{"sh", "-ec", script}
@@ -62,15 +61,15 @@ func follow(t *testing.T, s *testserver.Server, receiver *testnet.Receiver, text
 func TestTheMoveFromAHomeGrownSenderWorksAsShownAndCanBeRepeated(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server) {
 		receiver, text := s.Receiver(), section(t, "migrating.md", "From a home-grown sender")
-		want(t, "the first run creates both", strings.Contains(follow(t, s, receiver, text), "Created 2 endpoints"), true)
-		want(t, "the second creates none", strings.Contains(follow(t, s, receiver, text), "Created 0 endpoints; 2 existed"), true)
+		testwant.Equal(t, "the first run creates both", strings.Contains(follow(t, s, receiver, text), "Created 2 endpoints"), true)
+		testwant.Equal(t, "the second creates none", strings.Contains(follow(t, s, receiver, text), "Created 0 endpoints; 2 existed"), true)
 
 		request := receiver.Next()
 		mac := hmac.New(sha256.New, []byte("the-secret-of-globex"))
 		mac.Write([]byte(`{"total": 120}`))
-		want(t, "the request", request.Target+" "+request.Header.Get("X-Event")+" "+string(request.Body), `/globex order.paid {"total": 120}`)
-		want(t, "the signature", request.Header.Get("X-Signature"), hex.EncodeToString(mac.Sum(nil)))
-		want(t, "the password", request.Header.Get("Authorization"), "Basic dXNlcjpwYXNzd29yZA==")
+		testwant.Equal(t, "the request", request.Target+" "+request.Header.Get("X-Event")+" "+string(request.Body), `/globex order.paid {"total": 120}`)
+		testwant.Equal(t, "the signature", request.Header.Get("X-Signature"), hex.EncodeToString(mac.Sum(nil)))
+		testwant.Equal(t, "the password", request.Header.Get("Authorization"), "Basic dXNlcjpwYXNzd29yZA==")
 	})
 }
 
@@ -92,13 +91,13 @@ func TestTheMoveFromSvixWorksAsShown(t *testing.T) {
 			_, _ = w.Write([]byte(answers[cmp.Or(r.URL.Query().Get("iterator"), strings.TrimPrefix(r.URL.Path, "/api/v1/app"))]))
 		})
 		printed := follow(t, s, receiver, section(t, "migrating.md", "From Svix"), "SVIX_AUTH_TOKEN=token", "SVIX_SERVER_URL="+svix.URL(""))
-		want(t, "the hidden header is named", strings.Contains(printed, "ep_1: Svix does not show Authorization"), true)
+		testwant.Equal(t, "the hidden header is named", strings.Contains(printed, "ep_1: Svix does not show Authorization"), true)
 
 		request := receiver.Next()
 		wantVerified(t, "svix", request, secret)
-		want(t, "the request", request.Header.Get("X-Team")+" "+string(request.Body), `billing {"total": 120}`)
+		testwant.Equal(t, "the request", request.Header.Get("X-Team")+" "+string(request.Body), `billing {"total": 120}`)
 		moved := testserver.Read[wire.List[wire.Endpoint]](s.In("initech").Call("GET /v1/webhooks?externalId=ep_1", "")).Data[0]
-		want(t, "the endpoint", member("events", moved.Events)+member("rateLimit", moved.RateLimit), `"events":["invoice.paid"]"rateLimit":20`)
+		testwant.Equal(t, "the endpoint", member("events", moved.Events)+member("rateLimit", moved.RateLimit), `"events":["invoice.paid"]"rateLimit":20`)
 	})
 }
 
@@ -107,15 +106,15 @@ func TestTheExamplesOfEndpointOptionsWorkAsShown(t *testing.T) {
 	s := testserver.Start(t, "")
 	receiver := s.Receiver()
 	follow(t, s, receiver, section(t, "endpoint-options.md", "Endpoint options"))
-	want(t, "the header", receiver.Next().Header.Get("X-Api-Key"), "abc123")
+	testwant.Equal(t, "the header", receiver.Next().Header.Get("X-Api-Key"), "abc123")
 
 	filters := regexp.MustCompile("(?m)^\\| `(.*)` \\|").FindAllStringSubmatch(section(t, "endpoint-options.md", "Filter"), -1)
 	shop := s.Workspace("shop", `{}`)
 	for _, filter := range filters {
 		shop.Endpoint(receiver.URL("/"), member("filter", strings.ReplaceAll(filter[1], `\|`, "|")))
 	}
-	want(t, "filters that match", shop.Publish("a", `{"total":101,"currency":"EUR","items":[{"sku":"gift-1"}]}`).EndpointCount, 3)
-	want(t, "filters that should not", shop.Publish("a", `{"total":101,"test":true,"items":[]}`).EndpointCount, 0)
+	testwant.Equal(t, "filters that match", shop.Publish("a", `{"total":101,"currency":"EUR","items":[{"sku":"gift-1"}]}`).EndpointCount, 3)
+	testwant.Equal(t, "filters that should not", shop.Publish("a", `{"total":101,"test":true,"items":[]}`).EndpointCount, 0)
 }
 
 func TestTheExamplesOfPoliciesWorkAsShown(t *testing.T) {
@@ -123,14 +122,14 @@ func TestTheExamplesOfPoliciesWorkAsShown(t *testing.T) {
 	s := testserver.Start(t, "")
 	receiver := s.Receiver()
 	printed := follow(t, s, receiver, section(t, "policies.md", "Policies"))
-	want(t, "the breaker is merged", strings.Contains(printed, "disableAfter: 2d") && strings.Contains(printed, "failures: 10"), true)
+	testwant.Equal(t, "the breaker is merged", strings.Contains(printed, "disableAfter: 2d") && strings.Contains(printed, "failures: 10"), true)
 	s.In("acme").Call("POST /v1/events", `{"type":"order.paid","data":{}}`).Refused(http.StatusBadRequest, wire.InvalidRequest, "total")
 
 	follow(t, s, receiver, section(t, "policies.md", "Schemes as data")+"```sh\nhookline policy apply stripe-like.yaml --name default\n```")
 	shop := s.Workspace("shop", `{}`)
 	secret := shop.Endpoint(receiver.URL("/")).Secret
 	shop.Publish("order.paid", `{}`)
-	want(t, "it is the scheme stripe", verifies(t, "stripe", secret, receiver.Next()), true)
+	testwant.Equal(t, "it is the scheme stripe", verifies(t, "stripe", secret, receiver.Next()), true)
 }
 
 func TestThePolicyPageGivesEveryFieldWithItsDefault(t *testing.T) {
@@ -141,11 +140,9 @@ func TestThePolicyPageGivesEveryFieldWithItsDefault(t *testing.T) {
 	for _, row := range rows {
 		page += row[1] + ": " + row[2] + "\n"
 	}
-	text, err := yaml.YAMLToJSON([]byte(page))
-	want(t, "parse the defaults", err, nil)
 	type answer struct{ Effective map[string]json.RawMessage }
-	s.Call("PUT /v1/policies/page", string(text)).Want(http.StatusOK)
+	s.Call("PUT /v1/policies/page", testserver.FromYAML(t, []byte(page))).Want(http.StatusOK)
 	documented, standard := testserver.Read[answer](s.Call("GET /v1/policies/page", "")), testserver.Read[answer](s.Call("GET /v1/policies/standard", ""))
-	want(t, "the defaults", member("policy", documented), member("policy", standard))
-	want(t, "the number of fields", len(rows), len(standard.Effective))
+	testwant.Equal(t, "the defaults", member("policy", documented), member("policy", standard))
+	testwant.Equal(t, "the number of fields", len(rows), len(standard.Effective))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 func TestAFilterTakesOnlyTheEventsThatMatch(t *testing.T) {
@@ -29,14 +30,14 @@ func TestAFilterTakesOnlyTheEventsThatMatch(t *testing.T) {
 			if c.profile != "" {
 				fields = append(fields, member("profileId", c.profile))
 			}
-			want(t, c.id, h.Publish(c.eventType, c.data, fields...).EndpointCount, c.takers)
+			testwant.Equal(t, c.id, h.Publish(c.eventType, c.data, fields...).EndpointCount, c.takers)
 		}
 		h.wantDrained("a1 a3 a9")
 		h.replay("a1", "a2")
 		h.wantDrained("a1 a3 a9 a1")
 
-		want(t, "the filter", h.patch(`"filter":null`).Filter, nil)
-		want(t, "without it", h.Publish("user.added", `{}`).EndpointCount, 1)
+		testwant.Equal(t, "the filter", h.patch(`"filter":null`).Filter, nil)
+		testwant.Equal(t, "without it", h.Publish("user.added", `{}`).EndpointCount, 1)
 	})
 }
 
@@ -47,7 +48,7 @@ func TestANewFilterEndsTheWaitingDeliveriesThatItDoesNotMatch(t *testing.T) {
 		h.Publish("order.paid", `{"total":200}`, `"id":"a2"`)
 		h.patch(`"filter":"data.total > 100"`, `"paused":false`)
 		h.wantDrained("a2")
-		want(t, "a1", h.lastOutcome("a1"), "endpoint_changed")
+		testwant.Equal(t, "a1", h.lastOutcome("a1"), "endpoint_changed")
 	})
 }
 
@@ -55,8 +56,8 @@ func TestAFilterThatCostsTooMuchIsNoMatchAndHoldsNoOtherEndpointBack(t *testing.
 	each(t, func(t *testing.T, s *testserver.Server) {
 		costly := newHook(t, s, `{}`, member("filter", `data.all(x, data.all(y, x == y))`))
 		plain := newHook(t, s, `{}`)
-		want(t, "a short list", costly.Publish("list", `[1,1]`, `"id":"a1"`).EndpointCount, 2)
-		want(t, "a long list", costly.Publish("list", "[1"+strings.Repeat(",1", 20_000)+"]", `"id":"a2"`).EndpointCount, 1)
+		testwant.Equal(t, "a short list", costly.Publish("list", `[1,1]`, `"id":"a1"`).EndpointCount, 2)
+		testwant.Equal(t, "a long list", costly.Publish("list", "[1"+strings.Repeat(",1", 20_000)+"]", `"id":"a2"`).EndpointCount, 1)
 		plain.receiver.Nth(2)
 		costly.wantDrained("a1")
 	})
@@ -70,9 +71,9 @@ func TestOptionsSetOnOneNodeHoldAtOnceOnTheOther(t *testing.T) {
 		h.Caller = nodes[i%2].In("acme")
 		h.patch(member("filter", `data.n == "`+id+`"`), member("headers", map[string]string{"X-Round": id}))
 		other := nodes[1-i%2].In("acme")
-		want(t, "another event", other.Publish("round", `{"n":"other"}`).EndpointCount, 0)
-		want(t, "its event", other.Publish("round", `{"n":"`+id+`"}`).EndpointCount, 1)
-		want(t, "the header", h.receiver.Next().Header.Get("X-Round"), id)
+		testwant.Equal(t, "another event", other.Publish("round", `{"n":"other"}`).EndpointCount, 0)
+		testwant.Equal(t, "its event", other.Publish("round", `{"n":"`+id+`"}`).EndpointCount, 1)
+		testwant.Equal(t, "the header", h.receiver.Next().Header.Get("X-Round"), id)
 		h.awaitWaiting(0)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -15,7 +16,7 @@ func (h hook) wantFirstAttempts(n int) {
 	h.t.Helper()
 	h.awaitWaiting(0)
 	log := testserver.Read[wire.List[wire.Attempt]](h.do("GET /attempts?limit=100", "")).Data
-	want(h.t, "attempts", len(log), n)
+	testwant.Equal(h.t, "attempts", len(log), n)
 	for _, attempt := range log {
 		if attempt.Attempt != 1 || attempt.Outcome != "delivered" {
 			h.t.Fatalf("the log holds %+v", attempt)
@@ -36,13 +37,13 @@ func checkRate(t *testing.T, nodes ...*testserver.Server) {
 	unlimited.wantFirstAttempts(6)
 	for sent := 1; sent <= 3; sent++ {
 		h.Attempts(h.id, sent)
-		want(t, "requests", h.receiver.Count(), sent)
+		testwant.Equal(t, "requests", h.receiver.Count(), sent)
 		h.patch(member("description", strings.Repeat("x", sent))) // an edit grants no extra request
 		nodes[0].Advance(interval)
 	}
 	h.Attempts(h.id, 4)
-	want(t, "waiting", h.get().Waiting, 2)
-	want(t, "the limit", h.patch(`"rateLimit":null`).RateLimit, nil)
+	testwant.Equal(t, "waiting", h.get().Waiting, 2)
+	testwant.Equal(t, "the limit", h.patch(`"rateLimit":null`).RateLimit, nil)
 	h.wantFirstAttempts(6)
 }
 
@@ -74,7 +75,7 @@ func checkInFlight(t *testing.T, nodes ...*testserver.Server) {
 	for answered := range 6 {
 		h.Attempts(h.id, answered)
 		h.receiver.Nth(answered + 2)
-		want(t, "requests", h.receiver.Count(), answered+2)
+		testwant.Equal(t, "requests", h.receiver.Count(), answered+2)
 		answer <- struct{}{}
 	}
 	close(answer)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/signature"
 	"github.com/hookline-dev/hookline/wire"
 )
@@ -19,10 +20,10 @@ func verifies(t *testing.T, schemeName, key string, request testnet.Request) boo
 	t.Helper()
 	scheme, _ := signature.Named(schemeName)
 	verifier, err := signature.NewVerifier(scheme, key)
-	want(t, "the key", err, nil)
+	testwant.NoError(t, err)
 	verifier.Tolerance = 72 * time.Hour // tests move the server's clock
 	if err = verifier.Verify(request.Header, request.Body); !errors.Is(err, signature.ErrMismatch) {
-		want(t, "verify", err, nil)
+		testwant.NoError(t, err)
 	}
 	return err == nil
 }
@@ -31,24 +32,24 @@ func TestASecretFromElsewhereSignsFromCreationAndFromRotation(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server) {
 		const first, second = "whsec_dGhlIGZpcnN0IG9mIHR3byBrZXlz", "dGhlIHNlY29uZCwgd2l0aCBubyBwcmVmaXg="
 		h := newHook(t, s, `{}`, member("secret", first))
-		want(t, "the secret", h.secret, first)
+		testwant.Equal(t, "the secret", h.secret, first)
 		signers := func() [2]bool {
 			h.Publish("order.paid", `{}`)
 			request := h.receiver.Next()
 			return [2]bool{verifies(t, "standard", first, request), verifies(t, "standard", second, request)}
 		}
-		want(t, "at first", signers(), [2]bool{true, false})
-		want(t, "the new secret", testserver.Read[wire.EndpointWithSecret](h.do("POST /rotate-secret", "{"+member("secret", second)+"}")).Secret, second)
-		want(t, "in the overlap", signers(), [2]bool{true, true})
+		testwant.Equal(t, "at first", signers(), [2]bool{true, false})
+		testwant.Equal(t, "the new secret", testserver.Read[wire.EndpointWithSecret](h.do("POST /rotate-secret", "{"+member("secret", second)+"}")).Secret, second)
+		testwant.Equal(t, "in the overlap", signers(), [2]bool{true, true})
 		s.Advance(25 * time.Hour)
-		want(t, "after it", signers(), [2]bool{false, true})
+		testwant.Equal(t, "after it", signers(), [2]bool{false, true})
 	})
 }
 
 func TestAnEndpointCreatedDisabledGetsNothingUntilItIsEnabled(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server) {
 		h := newHook(t, s, `{}`, `"enabled":false`)
-		want(t, "the status", h.get().Status, "disabled")
+		testwant.Equal(t, "the status", h.get().Status, "disabled")
 		h.send("a1")
 		h.patch(`"enabled":true`)
 		h.send("a2")
@@ -61,9 +62,9 @@ func TestMetadataIsKeptAsGivenAndReplacedWhole(t *testing.T) {
 		const given = `"metadata":{"Büro":"a\nb \"c\"","empty":""}`
 		h := newHook(t, s, `{}`, given)
 		s.Restart()
-		want(t, "after another edit", member("metadata", h.patch(`"description":"d"`).Metadata), given)
-		want(t, "replaced", member("metadata", h.patch(`"metadata":{"plan":"pro"}`).Metadata), `"metadata":{"plan":"pro"}`)
-		want(t, "after null", member("metadata", h.patch(`"metadata":null`).Metadata), `"metadata":{}`)
+		testwant.Equal(t, "after another edit", member("metadata", h.patch(`"description":"d"`).Metadata), given)
+		testwant.Equal(t, "replaced", member("metadata", h.patch(`"metadata":{"plan":"pro"}`).Metadata), `"metadata":{"plan":"pro"}`)
+		testwant.Equal(t, "after null", member("metadata", h.patch(`"metadata":null`).Metadata), `"metadata":{}`)
 	})
 }
 
@@ -76,9 +77,9 @@ func TestAnExternalIDIsUniqueInItsWorkspace(t *testing.T) {
 		h.patch(id)
 		s.Workspace("globex", `{}`).Endpoint(h.receiver.URL("/"), id)
 		found := testserver.Read[wire.List[wire.Endpoint]](h.Call("GET /v1/webhooks?externalId=old%2F17", "")).Data
-		want(t, "found", len(found) == 1 && found[0].ID == h.id, true)
+		testwant.Equal(t, "found", len(found) == 1 && found[0].ID == h.id, true)
 		h.patch(`"externalId":null`)
-		want(t, "once it is free", *other.patch(id).ExternalID, "old/17")
+		testwant.Equal(t, "once it is free", *other.patch(id).ExternalID, "old/17")
 	})
 }
 
@@ -97,7 +98,7 @@ func TestTwoNodesGiveAnExternalIDToOneEndpoint(t *testing.T) {
 	for range 6 {
 		counts[<-statuses]++
 	}
-	want(t, "created and refused", [2]int{counts[http.StatusOK], counts[http.StatusConflict]}, [2]int{1, 5})
+	testwant.Equal(t, "created and refused", [2]int{counts[http.StatusOK], counts[http.StatusConflict]}, [2]int{1, 5})
 }
 
 func TestEd25519SignaturesVerifyWithTheKeyThatTheEndpointShows(t *testing.T) {
@@ -106,18 +107,18 @@ func TestEd25519SignaturesVerifyWithTheKeyThatTheEndpointShows(t *testing.T) {
 		public := *h.get().PublicKey
 		h.send("a1")
 		request := h.receiver.Next()
-		want(t, "by package signature", verifies(t, "ed25519", public, request), true)
+		testwant.Equal(t, "by package signature", verifies(t, "ed25519", public, request), true)
 
 		key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(public, "whpk_"))
 		signed, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(request.Header.Get("Webhook-Signature"), "v1a,"))
 		content := "a1." + request.Header.Get("Webhook-Timestamp") + "." + string(request.Body)
-		want(t, "by the specification", ed25519.Verify(key, []byte(content), signed), true)
+		testwant.Equal(t, "by the specification", ed25519.Verify(key, []byte(content), signed), true)
 
 		next := *testserver.Read[wire.EndpointWithSecret](h.do("POST /rotate-secret", `{}`)).Endpoint.PublicKey
-		want(t, "an earlier request by the next key", verifies(t, "ed25519", next, request), false)
+		testwant.Equal(t, "an earlier request by the next key", verifies(t, "ed25519", next, request), false)
 		h.send("a2")
 		request = h.receiver.Next()
-		want(t, "by both keys in the overlap", verifies(t, "ed25519", public, request) && verifies(t, "ed25519", next, request), true)
+		testwant.Equal(t, "by both keys in the overlap", verifies(t, "ed25519", public, request) && verifies(t, "ed25519", next, request), true)
 		wantRefusal(t, "a public key", h.do("POST /rotate-secret", "{"+member("secret", public)+"}"), "secret|whsk_")
 	})
 }

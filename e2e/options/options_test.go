@@ -26,13 +26,7 @@ func each(t *testing.T, test func(*testing.T, *testserver.Server)) {
 func twoNodes(t *testing.T) (a, b *testserver.Server) {
 	t.Helper()
 	t.Parallel()
-	a = testserver.Start(t, testdb.Postgres(t))
-	b = a.Node()
-	testserver.Eventually(t, "the nodes to share the work", func() bool {
-		nodes := testserver.Read[wire.Status](a.Call("GET /v1/status", "")).Nodes
-		return len(nodes) == 2 && nodes[0].Shards == nodes[1].Shards
-	})
-	return a, b
+	return testserver.Pair(t, testdb.Postgres(t))
 }
 
 // hook is an endpoint with a receiver of its own, in the workspace acme.
@@ -134,13 +128,6 @@ func numbered(prefix string, n int) []string {
 func member[T any](name string, value T) string {
 	text, _ := json.Marshal(value)
 	return fmt.Sprintf("%q:%s", name, text)
-}
-
-func want[T comparable](t *testing.T, what string, got, wanted T) {
-	t.Helper()
-	if got != wanted {
-		t.Fatalf("%s: got %v, want %v", what, got, wanted)
-	}
 }
 
 func (h hook) lastOutcome(eventID string) string {

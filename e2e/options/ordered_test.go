@@ -9,6 +9,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 const (
@@ -33,7 +34,7 @@ func stuckChain(t *testing.T, s *testserver.Server) hook {
 func (h hook) wantDrained(ids string) {
 	h.t.Helper()
 	h.awaitWaiting(0)
-	want(h.t, "the requests", h.arrived("a"), ids)
+	testwant.Equal(h.t, "the requests", h.arrived("a"), ids)
 }
 
 func TestTheNextEventWaitsForTheAnswerToTheOneBefore(t *testing.T) {
@@ -43,10 +44,10 @@ func TestTheNextEventWaitsForTheAnswerToTheOneBefore(t *testing.T) {
 		h.send("a1", "a2", "_1", "_2")
 		h.send("a3", "_3", "b1")
 		h.receiver.Nth(3)
-		want(t, "in flight", h.arrived("a")+h.arrived("_")+h.arrived("b"), "a1_1b1")
+		testwant.Equal(t, "in flight", h.arrived("a")+h.arrived("_")+h.arrived("b"), "a1_1b1")
 		release()
 		h.wantDrained("a1 a2 a3")
-		want(t, "the events without a key", h.arrived("_"), "_1 _2 _3")
+		testwant.Equal(t, "the events without a key", h.arrived("_"), "_1 _2 _3")
 	})
 }
 
@@ -56,7 +57,7 @@ func TestOrderHoldsAcrossARetryAndARestart(t *testing.T) {
 		s.Restart()
 		h.send("a4", "b1")
 		h.Attempts(h.id, 2)
-		want(t, "before the retry", h.arrived(""), "a1 b1")
+		testwant.Equal(t, "before the retry", h.arrived(""), "a1 b1")
 		s.Advance(nextRetry)
 		h.wantDrained("a1 a1 a2 a3 a4")
 	})
@@ -83,7 +84,7 @@ func TestOtherKeysPassAKeyWithALongBacklog(t *testing.T) {
 		others := numbered("b", 20)
 		h.send(others...)
 		h.Attempts(h.id, 21)
-		want(t, "the requests", h.arrived(""), "a1 "+strings.Join(others, " "))
+		testwant.Equal(t, "the requests", h.arrived(""), "a1 "+strings.Join(others, " "))
 	})
 }
 
@@ -93,7 +94,7 @@ func TestEndpointsKeepTheirOwnOrderForOneKey(t *testing.T) {
 		free := newHook(t, s, hourly, ordered)
 		free.send("a4", "a5")
 		free.wantDrained("a4 a5")
-		want(t, "at the stuck endpoint", stuck.arrived(""), "a1")
+		testwant.Equal(t, "at the stuck endpoint", stuck.arrived(""), "a1")
 	})
 }
 
@@ -126,12 +127,12 @@ func TestTurningOrderOnAffectsOnlyLaterEvents(t *testing.T) {
 		h.refuse("a1", "a3")
 		h.send("a1")
 		h.Attempts(h.id, 1)
-		want(t, "ordered", h.patch(ordered).Ordered, true)
+		testwant.Equal(t, "ordered", h.patch(ordered).Ordered, true)
 		h.send("a2", "a3", "a4")
 		h.Attempts(h.id, 3)
 		h.send("b1")
 		h.Attempts(h.id, 4)
-		want(t, "the requests", h.arrived(""), "a1 a2 a3 b1")
+		testwant.Equal(t, "the requests", h.arrived(""), "a1 a2 a3 b1")
 	})
 }
 
@@ -158,7 +159,7 @@ func TestDisablingEndsAWholeChainAndANewOneStartsClean(t *testing.T) {
 		h.receiver.Nth(3)
 		h.wantDrained("a1 a4 a5")
 		for _, id := range []string{"a1", "a2", "ax1000"} {
-			want(t, id, h.lastOutcome(id), "endpoint_disabled")
+			testwant.Equal(t, id, h.lastOutcome(id), "endpoint_disabled")
 		}
 	})
 }
@@ -170,7 +171,7 @@ func TestCancellingInMidChainOrAtItsHeadKeepsTheRestInOrder(t *testing.T) {
 		h.Call("DELETE /v1/events/a3", "").Want(http.StatusOK)
 		h.send("b1")
 		h.Attempts(h.id, 3)
-		want(t, "behind the head", h.arrived("a"), "a1")
+		testwant.Equal(t, "behind the head", h.arrived("a"), "a1")
 		h.Call("DELETE /v1/events/a1", "").Want(http.StatusOK)
 		h.wantDrained("a1 a2 a4")
 	})
@@ -193,7 +194,7 @@ func TestANewURLEndsTheTriedHeadAndGetsTheRestInOrder(t *testing.T) {
 		h := stuckChain(t, s)
 		h.patch(member("url", h.receiver.URL("/new")))
 		h.wantDrained("a1 a2 a3")
-		want(t, "a1", h.lastOutcome("a1"), "endpoint_changed")
+		testwant.Equal(t, "a1", h.lastOutcome("a1"), "endpoint_changed")
 	})
 }
 
@@ -214,18 +215,18 @@ func TestAnOpenBreakerProbesWithHeadsOnly(t *testing.T) {
 		h.receiver.Status(http.StatusInternalServerError)
 		h.send("a1", "b1", "a2", "b2")
 		h.Attempts(h.id, 2)
-		want(t, "the breaker", h.get().Breaker, "open")
+		testwant.Equal(t, "the breaker", h.get().Breaker, "open")
 		h.send("a3", "b3")
 		for probe := range 3 { // they take the oldest and the newest in turn
 			s.Advance(nextRetry)
 			h.Attempts(h.id, 3+probe)
 		}
-		want(t, "requests for a head", strings.Count(h.arrived(""), "1"), h.receiver.Count())
+		testwant.Equal(t, "requests for a head", strings.Count(h.arrived(""), "1"), h.receiver.Count())
 		failedA, failedB := h.arrived("a"), h.arrived("b")
 		h.refuse()
 		s.Advance(nextRetry)
 		h.wantDrained(failedA + " a1 a2 a3")
-		want(t, "the key b", h.arrived("b"), failedB+" b1 b2 b3")
+		testwant.Equal(t, "the key b", h.arrived("b"), failedB+" b1 b2 b3")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 const attemptsEach = 3
@@ -78,7 +79,7 @@ func checkOrder(t *testing.T, seed uint64, nodes ...*testserver.Server) {
 	}
 	h.awaitWaiting(0)
 	for key, ids := range expected {
-		want(t, "the requests of key "+key, h.arrived(key), strings.Join(ids, " "))
+		testwant.Equal(t, "the requests of key "+key, h.arrived(key), strings.Join(ids, " "))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 func eachProxy(t *testing.T, test func(*testing.T, *testserver.Server, *testnet.Proxy)) {
@@ -37,9 +38,9 @@ func TestTheProxyIsAskedForTheCheckedAddressOfReceiversAndTokenServers(t *testin
 			t.Errorf("the proxy was asked for %v", asked)
 		}
 		request := h.receiver.Next()
-		want(t, "the name in TLS", request.TLS.ServerName, "hooks.example.test")
-		want(t, "the name in Host", strings.Split(request.Host, ":")[0], "hooks.example.test")
-		want(t, "the proxy's password at the receiver", request.Header.Get("Proxy-Authorization"), "")
+		testwant.Equal(t, "the name in TLS", request.TLS.ServerName, "hooks.example.test")
+		testwant.Equal(t, "the name in Host", strings.Split(request.Host, ":")[0], "hooks.example.test")
+		testwant.Equal(t, "the proxy's password at the receiver", request.Header.Get("Proxy-Authorization"), "")
 	})
 }
 
@@ -50,7 +51,7 @@ func TestTheGuardRefusesADestinationBeforeTheProxyHearsOfIt(t *testing.T) {
 		s.Restart()
 		h.send("a1")
 		wantFailure(t, h.Attempts(h.id, 1)[0], "blocked", "loopback")
-		want(t, "connections to the proxy and the receiver", proxy.Connections()+h.receiver.Connections(), 0)
+		testwant.Equal(t, "connections to the proxy and the receiver", proxy.Connections()+h.receiver.Connections(), 0)
 	})
 }
 
@@ -60,7 +61,7 @@ func TestAProxyThatIsDownUsesNoAttemptOrRateAndIsNotBypassed(t *testing.T) {
 		proxy.Cut()
 		h.send("a1")
 		testserver.Eventually(t, "a warning", func() bool { return strings.Contains(s.Log(), "proxy") })
-		want(t, "direct connections", h.receiver.Connections(), 0)
+		testwant.Equal(t, "direct connections", h.receiver.Connections(), 0)
 		proxy.Restore()
 		h.wantFirstAttempts(1)
 	})

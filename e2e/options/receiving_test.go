@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 // goReceiver surrounds the page's Go with what it takes as given, and passes it one request with no socket.
@@ -36,17 +37,19 @@ func TestTheSnippetsForReceiversVerifyADelivery(t *testing.T) {
 	run := func(command *exec.Cmd) string {
 		command.Env = append(os.Environ(), "WEBHOOK_SECRET="+h.secret)
 		printed, err := command.CombinedOutput()
-		want(t, string(printed), err, nil)
+		if err != nil {
+			t.Fatal(string(printed), err)
+		}
 		return string(printed)
 	}
 
 	file := filepath.Join(t.TempDir(), "main.go")
-	want(t, "save it", os.WriteFile(file, fmt.Appendf(nil, goReceiver, snippet("Verify in Go"), request.Body, request.Header), 0o600), nil)
-	want(t, "in Go", run(exec.CommandContext(t.Context(), testneed.Program(t, "go"), "run", file)), string(request.Body)+"200")
+	testwant.NoError(t, os.WriteFile(file, fmt.Appendf(nil, goReceiver, snippet("Verify in Go"), request.Body, request.Header), 0o600))
+	testwant.Equal(t, "in Go", run(exec.CommandContext(t.Context(), testneed.Program(t, "go"), "run", file)), string(request.Body)+"200")
 
 	node, dir := testneed.Node(t)
 	given := "const {rawBody, headers} = {" + member("rawBody", string(request.Body)) + "," + member("headers", lowered(request.Header)) + "};\n"
 	command := exec.CommandContext(t.Context(), node, "--input-type=module")
 	command.Dir, command.Stdin = dir, strings.NewReader(given+snippet("Verify in other languages")+"console.log(event.id);")
-	want(t, "in JavaScript", run(command), "a1\n")
+	testwant.Equal(t, "in JavaScript", run(command), "a1\n")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -91,7 +92,7 @@ func TestEachBadOptionIsA400ThatNamesTheCauseAndChangesNothing(t *testing.T) {
 		}
 		wantRefusal(t, "a password", h.do("PATCH", `{"url":"https://me:hush@`+h.receiver.Addr()+`/"}`), "url|password")
 		wantRefusal(t, "a rotation", h.do("POST /rotate-secret", `{"secret":"hush hush hush"}`), "secret|whsec_")
-		want(t, "the endpoints", string(h.Call("GET /v1/webhooks", "").Body), before)
+		testwant.Equal(t, "the endpoints", string(h.Call("GET /v1/webhooks", "").Body), before)
 	})
 }
 

@@ -3,28 +3,22 @@ package options
 import (
 	"maps"
 	"net/http"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
 func examplePolicy(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile("../../examples/policies/" + name + ".yaml")
-	want(t, "read the policy", err, nil)
-	text, err = yaml.YAMLToJSON(text)
-	want(t, "parse the policy", err, nil)
-	return string(text)
+	return testserver.FromYAML(t, testserver.ReadFile(t, "../../examples/policies/"+name+".yaml"))
 }
 
 // lowered gives headers as Node does.
@@ -44,7 +38,9 @@ func wantVerified(t *testing.T, sender string, request testnet.Request, secrets 
 	command.Dir = dir
 	command.Stdin = strings.NewReader("{" + member("headers", lowered(request.Header)) + "," + member("body", string(request.Body)) + "," + member("secrets", secrets) + "}")
 	said, err := command.CombinedOutput()
-	want(t, sender+" said "+string(said), err, nil)
+	if err != nil {
+		t.Fatal(sender+" said "+string(said), err)
+	}
 }
 
 func TestTheExamplePoliciesSendWhatThoseSendersLibrariesVerify(t *testing.T) {
@@ -74,12 +70,12 @@ func TestTheExamplePoliciesSendWhatThoseSendersLibrariesVerify(t *testing.T) {
 				}
 				h.Publish("orders.create", data, `"id":"a1","at":"2026-03-04T05:06:07+01:00"`)
 				request := h.receiver.Next()
-				want(t, "the body", string(request.Body), data)
+				testwant.Equal(t, "the body", string(request.Body), data)
 				wantVerified(t, sender, request, secrets...)
 
 				patterns := map[string]string{"Content-Type": "application/json", "Content-Length": `\d+`, "User-Agent": "(?i)" + sender + ".*"}
 				maps.Copy(patterns, c.headers)
-				want(t, "the headers", names(request.Header), names(patterns))
+				testwant.Equal(t, "the headers", names(request.Header), names(patterns))
 				for name, pattern := range patterns {
 					if value := request.Header.Get(name); !regexp.MustCompile("^" + pattern + "$").MatchString(value) {
 						t.Errorf("%s is %q, want %s", name, value, pattern)
@@ -99,6 +95,6 @@ func TestAPolicysHeadersMayMixTextAndPlaceholders(t *testing.T) {
 		h := newHook(t, s, `{"retryDelays":["1ms"],"headers":{"X-Try":"{type} {id}/{id} #{attempt} {\"json\":1}"}}`)
 		h.receiver.Status(http.StatusInternalServerError, http.StatusOK)
 		h.send("a1")
-		want(t, "the header", h.receiver.Nth(2).Header.Get("X-Try"), `order.paid a1/a1 #2 {"json":1}`)
+		testwant.Equal(t, "the header", h.receiver.Nth(2).Header.Get("X-Try"), `order.paid a1/a1 #2 {"json":1}`)
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -32,7 +34,7 @@ func (x *team) tripped(policy ...string) hook {
 	x.receiver.Status(500)
 	h := x.hook(x.ben, "/token-in-path")
 	x.fail(h, "f", 10)
-	equal(x.t, "the breaker", h.get().Breaker, "open")
+	testwant.Equal(x.t, "the breaker", h.get().Breaker, "open")
 	return h
 }
 
@@ -69,9 +71,9 @@ func TestAFailureIsTriedSixMoreTimesOverAboutEighteenHours(t *testing.T) {
 			x.Advance(max(0, a.NextAttemptAt.Sub(x.Now())))
 		}
 		wantClosed(t, h.drained())
-		equal(t, "the last attempt's next", h.log(7)[0].NextAttemptAt, nil)
-		equal(t, "requests", x.receiver.Count(), 7)
-		equal(t, "the event's deliveries", list[wire.EventDelivery](x.ana, "/v1/events/a/deliveries?"), []wire.EventDelivery{{EndpointID: h.id, Status: "failed", Attempts: 7}})
+		testwant.Equal(t, "the last attempt's next", h.log(7)[0].NextAttemptAt, nil)
+		testwant.Equal(t, "requests", x.receiver.Count(), 7)
+		testwant.Equal(t, "the event's deliveries", testserver.All[wire.EventDelivery](x.ana, "/v1/events/a/deliveries?"), []wire.EventDelivery{{EndpointID: h.id, Status: "failed", Attempts: 7}})
 	})
 }
 
@@ -86,12 +88,12 @@ func TestOnlyA2xxInTimeIsDelivered(t *testing.T) {
 			x.receiver.Status(status)
 			x.publish(fmt.Sprint(status))
 			a := h.log(i + 1)[0]
-			equal(t, fmt.Sprint("delivered and over after ", status), []bool{a.Outcome == "delivered", a.NextAttemptAt == nil}, []bool{status < 300, status < 300})
+			testwant.Equal(t, fmt.Sprint("delivered and over after ", status), []bool{a.Outcome == "delivered", a.NextAttemptAt == nil}, []bool{status < 300, status < 300})
 		}
 		x.policy(slowly, `"timeout":"50ms"`)
 		defer x.receiver.Hang()()
 		x.publish("late")
-		equal(t, "a late answer", h.log(8)[0].Outcome, "timeout")
+		testwant.Equal(t, "a late answer", h.log(8)[0].Outcome, "timeout")
 	})
 }
 
@@ -101,13 +103,13 @@ func TestGoneDisablesTheEndpointAndEndsWhatWaits(t *testing.T) {
 		x.receiver.Status(500, 410, 200)
 		h := x.hook(x.ana, "/")
 		x.fail(h, "e", 2)
-		equal(t, "the reason", *h.disabled().DisabledReason, "gone")
-		equal(t, "the logs", [][]string{h.outcomes("e0"), h.outcomes("e1")}, [][]string{words("http_error endpoint_disabled"), words("http_error")})
-		equal(t, "takers", x.publish("off").EndpointCount, 0)
+		testwant.Equal(t, "the reason", *h.disabled().DisabledReason, "gone")
+		testwant.Equal(t, "the logs", [][]string{h.outcomes("e0"), h.outcomes("e1")}, [][]string{words("http_error endpoint_disabled"), words("http_error")})
+		testwant.Equal(t, "takers", x.publish("off").EndpointCount, 0)
 		wantClosed(t, h.patch(`{"enabled":true}`))
 		x.publish("on")
 		h.drained()
-		equal(t, "what came", x.got("/"), words("e0 e1 on"))
+		testwant.Equal(t, "what came", x.got("/"), words("e0 e1 on"))
 	})
 }
 
@@ -128,7 +130,7 @@ func TestTenFailuresInARowOpenTheBreakerAndARestartKeepsItOpen(t *testing.T) {
 		}
 		x.publishMany("held", 50)
 		x.Restart()
-		equal(t, "since, after a restart", h.get().FailingSince, e.FailingSince)
+		testwant.Equal(t, "since, after a restart", h.get().FailingSince, e.FailingSince)
 
 		x.receiver.Status(200)
 		first := h.probe(time.Hour)
@@ -136,7 +138,7 @@ func TestTenFailuresInARowOpenTheBreakerAndARestartKeepsItOpen(t *testing.T) {
 			t.Fatalf("a held delivery went early: %+v", first)
 		}
 		for _, a := range h.log(14 + 50)[:50] {
-			equal(t, "a held delivery", fmt.Sprint(a.Outcome, a.Attempt), "delivered1")
+			testwant.Equal(t, "a held delivery", fmt.Sprint(a.Outcome, a.Attempt), "delivered1")
 		}
 		wantClosed(t, h.get())
 	})
@@ -157,7 +159,7 @@ func TestProbesGoOneAtATimeOldestAndNewestInTurnAtDoublingPauses(t *testing.T) {
 			}
 		}
 		x.Stop()
-		equal(t, "requests", x.receiver.Count(), 14)
+		testwant.Equal(t, "requests", x.receiver.Count(), 14)
 	})
 }
 
@@ -172,7 +174,7 @@ func TestEventsThatTheReceiverRejectsCannotKeepTheBreakerOpen(t *testing.T) {
 			}
 		})
 		h.probe(time.Hour)
-		equal(t, "the second probe", h.probe(2*time.Hour).Outcome, "delivered")
+		testwant.Equal(t, "the second probe", h.probe(2*time.Hour).Outcome, "delivered")
 		wantClosed(t, h.get())
 	})
 }
@@ -182,7 +184,7 @@ func TestAProbeThatIsResetOrCutByAShutdownIsFollowedByAnother(t *testing.T) {
 		h := x.tripped()
 		x.publishMany("h", 3)
 		x.receiver.Answer(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-		equal(t, "a reset probe", h.probe(time.Hour).Outcome, "network_error")
+		testwant.Equal(t, "a reset probe", h.probe(time.Hour).Outcome, "network_error")
 
 		x.policy(slowly, `"timeout":"1s"`)
 		release := x.receiver.Hang()
@@ -194,7 +196,7 @@ func TestAProbeThatIsResetOrCutByAShutdownIsFollowedByAnother(t *testing.T) {
 		x.receiver.Status(200)
 		x.Restart()
 		x.policy(slowly)
-		equal(t, "the next probe", h.probe(4*time.Hour).Outcome, "delivered")
+		testwant.Equal(t, "the next probe", h.probe(4*time.Hour).Outcome, "delivered")
 		wantClosed(t, h.get())
 	})
 }
@@ -220,7 +222,7 @@ func TestABacklogRampsUpOnceTheBreakerCloses(t *testing.T) {
 		id := other.Endpoint(x.Receiver().URL("/")).Endpoint.ID
 		other.Publish("a", `{}`)
 		other.Attempts(id, 1)
-		equal(t, "requests before any of the backlog is answered", x.receiver.Count(), sent)
+		testwant.Equal(t, "requests before any of the backlog is answered", x.receiver.Count(), sent)
 		release()
 		h.log(210)
 	})
@@ -238,8 +240,8 @@ func TestTheFirstFailureAfterFiveDaysDisablesTheEndpoint(t *testing.T) {
 			t.Fatalf("three hours before: %+v", e)
 		}
 		x.Advance(4 * time.Hour)
-		equal(t, "the reason", *h.disabled().DisabledReason, "failing")
-		equal(t, "a held delivery", h.outcomes("h5"), words("endpoint_disabled"))
+		testwant.Equal(t, "the reason", *h.disabled().DisabledReason, "failing")
+		testwant.Equal(t, "a held delivery", h.outcomes("h5"), words("endpoint_disabled"))
 		x.wantMail("ana ben", "disabled", "kept failing", "status 500")
 		wantClosed(t, h.patch(`{"enabled":true}`))
 	})

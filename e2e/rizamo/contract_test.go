@@ -2,6 +2,7 @@ package rizamo
 
 import (
 	"fmt"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,14 +46,14 @@ var contract = []struct {
 
 func TestEveryPromiseNamesTestsThatExist(t *testing.T) {
 	files, err := filepath.Glob("*_test.go")
-	check(t, err)
+	testwant.NoError(t, err)
 	var source strings.Builder
 	for _, file := range files {
 		text, err := os.ReadFile(file)
-		check(t, err)
+		testwant.NoError(t, err)
 		source.Write(text)
 	}
-	equal(t, "rows", len(contract), 16)
+	testwant.Equal(t, "rows", len(contract), 16)
 	for i, c := range contract {
 		if c.row != fmt.Sprint("R", i+1) || len(words(c.tests)) == 0 {
 			t.Errorf("row %d is %s, with the tests %q", i+1, c.row, c.tests)

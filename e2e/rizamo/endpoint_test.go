@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -30,7 +30,7 @@ func TestCurlCreatesAnEndpointUnderTheExamplePolicy(t *testing.T) {
 		testneed.Missing(t, "curl")
 	}
 	policy, err := filepath.Abs(policyFile)
-	check(t, err)
+	testwant.NoError(t, err)
 	testdb.Each(t, func(t *testing.T, databaseURL string) {
 		s := testbinary.Serve(t, databaseURL)
 		receiver := s.Receiver()
@@ -38,7 +38,7 @@ func TestCurlCreatesAnEndpointUnderTheExamplePolicy(t *testing.T) {
 		cafe := s.Workspace("cafe", `{"policy":"rizamo"}`)
 		s.Call("PUT /v1/workspaces/cafe/members/ana", `{"name":"Ana"}`).Want(http.StatusOK)
 		key := testserver.Read[wire.KeyWithSecret](s.Call("POST /v1/workspaces/cafe/keys", `{"name":"CRM","userId":"ana"}`))
-		equal(t, "the key's prefix", key.Secret[:8], "rz_live_")
+		testwant.Equal(t, "the key's prefix", key.Secret[:8], "rz_live_")
 
 		create := func() string {
 			return testbinary.Start(t, exec.Command(curl, "-q", "--silent", "--fail", "--noproxy", "*", "--max-time", "30", "-X", "POST", s.URL()+"/v1/webhooks",
@@ -47,12 +47,12 @@ func TestCurlCreatesAnEndpointUnderTheExamplePolicy(t *testing.T) {
 			)).Wait().Want(0).Out
 		}
 		text := create()
-		equal(t, "the same command again", create(), text)
+		testwant.Equal(t, "the same command again", create(), text)
 		var answer struct {
 			Endpoint map[string]json.RawMessage
 			Secret   string
 		}
-		check(t, json.Unmarshal([]byte(text), &answer))
+		testwant.NoError(t, json.Unmarshal([]byte(text), &answer))
 		const instant = `"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"`
 		for field, pattern := range map[string]string{
 			"id": `"wh_[0-9a-z]{26}"`, "url": `"` + receiver.URL("/crm") + `"`, "description": `"For the CRM"`,
@@ -73,15 +73,15 @@ func TestCurlCreatesAnEndpointUnderTheExamplePolicy(t *testing.T) {
 func verify(t *testing.T, secret string, request testnet.Request) {
 	t.Helper()
 	verifier, err := standardwebhooks.NewWebhook(secret)
-	check(t, err)
-	check(t, verifier.Verify(request.Body, request.Header))
+	testwant.NoError(t, err)
+	testwant.NoError(t, verifier.Verify(request.Body, request.Header))
 }
 
 func TestCreateHasDefaultsAndRefusesBadFieldsByName(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		h := x.hook(x.ana, "/")
 		e := h.get()
-		equal(t, "the defaults", []bool{e.Description == "", e.Events == nil, e.ProfileIDs == nil}, []bool{true, true, true})
+		testwant.Equal(t, "the defaults", []bool{e.Description == "", e.Events == nil, e.ProfileIDs == nil}, []bool{true, true, true})
 		longest := "/" + strings.Repeat("a", 2048-len(x.receiver.URL("/")))
 		x.hook(x.ana, longest, `"description":"`+strings.Repeat("é", 200)+`"`, `"events":null`, `"profileIds":null`)
 
@@ -98,36 +98,21 @@ func TestCreateHasDefaultsAndRefusesBadFieldsByName(t *testing.T) {
 			x.ana.Call("POST /v1/webhooks", `{"url":"`+x.receiver.URL("/")+`",`+bad+`}`).Refused(400, wire.InvalidRequest, field)
 			h.call("PATCH", "", "{"+bad+"}").Refused(400, wire.InvalidRequest, field)
 		}
-		equal(t, "the endpoint after the refusals", h.get(), e)
+		testwant.Equal(t, "the endpoint after the refusals", h.get(), e)
 	})
-}
-
-// together makes n calls at once, and gives their answers.
-func together(t *testing.T, n int, c caller, route, body string) []testserver.Answer {
-	t.Helper()
-	answers, failures := make([]testserver.Answer, n), make([]error, n)
-	var calls sync.WaitGroup
-	for i := range n {
-		calls.Go(func() { answers[i], failures[i] = c.Try(route, body) })
-	}
-	calls.Wait()
-	for _, err := range failures {
-		check(t, err)
-	}
-	return answers
 }
 
 func TestConcurrentCreatesStopAtTwentyEndpoints(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		refused := 0
-		for _, answer := range together(t, 30, x.ana, "POST /v1/webhooks", fmt.Sprintf(`{"url":%q}`, x.receiver.URL("/"))) {
+		for _, answer := range testserver.Together(30, "POST /v1/webhooks", fmt.Sprintf(`{"url":%q}`, x.receiver.URL("/")), x.ana) {
 			if answer.Status != http.StatusOK {
-				equal(t, "the limit", answer.Refused(409, wire.EndpointLimit).Details.Limit, 20)
+				testwant.Equal(t, "the limit", answer.Refused(409, wire.EndpointLimit).Details.Limit, 20)
 				refused++
 			}
 		}
-		all := list[wire.Endpoint](x.ana, "/v1/webhooks?")
-		equal(t, "made and refused", []int{len(all), refused}, []int{20, 10})
+		all := testserver.All[wire.Endpoint](x.ana, "/v1/webhooks?")
+		testwant.Equal(t, "made and refused", []int{len(all), refused}, []int{20, 10})
 		x.ana.Call("DELETE /v1/webhooks/"+all[0].ID, "").Want(http.StatusOK)
 		x.hook(x.ana, "/")
 	})
@@ -143,7 +128,7 @@ func TestTheSecretIsShownOnceAndPassesTheOfficialVerifier(t *testing.T) {
 		event := x.admin.Publish("post.published", `{}`)
 		request := x.receiver.Next()
 		verify(t, h.secret, request)
-		equal(t, "the request", []string{request.Method, request.Header.Get("Content-Type"), request.Header.Get("Webhook-Id")},
+		testwant.Equal(t, "the request", []string{request.Method, request.Header.Get("Content-Type"), request.Header.Get("Webhook-Id")},
 			[]string{"POST", "application/json", event.ID})
 
 		for _, answer := range []testserver.Answer{
@@ -168,10 +153,10 @@ func TestAnEndpointGetsEventsFromItsCreationOnAsTheListGivesThem(t *testing.T) {
 		h := x.hook(x.ana, "/")
 		x.admin.Publish("post.published", `{"z":616581622363398142, "a":1.10}`, `"id":"after"`, `"profileId":"p1"`, `"at":"2020-01-02T04:04:05.678+01:00"`)
 		h.drained()
-		equal(t, "what came", x.got("/"), words("after"))
+		testwant.Equal(t, "what came", x.got("/"), words("after"))
 		body := string(x.receiver.Next().Body)
-		equal(t, "the body", body, `{"id":"after","type":"post.published","at":"2020-01-02T03:04:05.678Z","profileId":"p1","data":{"z":616581622363398142, "a":1.10}}`)
-		equal(t, "the listed event", string(list[json.RawMessage](x.ana, "/v1/events?")[0]), body)
+		testwant.Equal(t, "the body", body, `{"id":"after","type":"post.published","at":"2020-01-02T03:04:05.678Z","profileId":"p1","data":{"z":616581622363398142, "a":1.10}}`)
+		testwant.Equal(t, "the listed event", string(testserver.All[json.RawMessage](x.ana, "/v1/events?")[0]), body)
 	})
 }
 
@@ -204,7 +189,7 @@ func TestRefusedAddressesAndHostsAreCheckedAtCreateAtUpdateAndBeforeEachAttempt(
 				t.Errorf("the attempt is %s: %s", a.Outcome, *a.Error)
 			}
 		}
-		equal(t, "connections", inner.Connections()+x.receiver.Connections(), 0)
+		testwant.Equal(t, "connections", inner.Connections()+x.receiver.Connections(), 0)
 	})
 }
 
@@ -219,7 +204,7 @@ func TestSuccessRateCoversTheLastHundredAttemptsThatWereSent(t *testing.T) {
 		}
 		x.receiver.Status(200)
 		x.publishMany("good", 90)
-		equal(t, "the rate", *h.drained().SuccessRate, 0.9)
+		testwant.Equal(t, "the rate", *h.drained().SuccessRate, 0.9)
 		last := h.log(120)[0].At
 		x.Advance(time.Minute)
 		x.receiver.Status(500)
@@ -227,12 +212,12 @@ func TestSuccessRateCoversTheLastHundredAttemptsThatWereSent(t *testing.T) {
 		h.drained()
 		h.call("POST", "/test", "").Want(http.StatusOK)
 		e := h.get()
-		equal(t, "the rate", *e.SuccessRate, 0.75)
-		equal(t, "the last delivery", *e.LastDeliveryAt, last)
+		testwant.Equal(t, "the rate", *e.SuccessRate, 0.75)
+		testwant.Equal(t, "the last delivery", *e.LastDeliveryAt, last)
 
 		h.patch(`{"paused":true}`)
 		x.publishMany("unsent", 1100)
-		equal(t, "waiting, counted up to its limit", h.get().Waiting, 1000)
+		testwant.Equal(t, "waiting, counted up to its limit", h.get().Waiting, 1000)
 		h.patch(`{"enabled":false}`)
 		h.log(146 + 1100)
 		if e := h.get(); e.SuccessRate == nil || *e.SuccessRate != 0.75 || e.LastDeliveryAt.Sub(last.Time).Abs() > 30*time.Second {

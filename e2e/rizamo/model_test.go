@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -161,7 +162,7 @@ func (m *model) publishOne() {
 			}
 		}
 	})
-	equal(m.t, fmt.Sprint("takers of event ", id), m.publish(fmt.Sprint(id), e.kind, e.profile).EndpointCount, takers)
+	testwant.Equal(m.t, fmt.Sprint("takers of event ", id), m.publish(fmt.Sprint(id), e.kind, e.profile).EndpointCount, takers)
 }
 
 func (m *model) replayAll(h *modelHook) {
@@ -176,7 +177,7 @@ func (m *model) replayAll(h *modelHook) {
 			}
 		}
 	})
-	equal(m.t, "replayed", h.replay(`{"all":true}`), queued)
+	testwant.Equal(m.t, "replayed", h.replay(`{"all":true}`), queued)
 }
 
 func (m *model) leave(person string) {
@@ -230,7 +231,7 @@ func (m *model) settle() {
 			}
 			return len(last) >= len(h.owed) && !slices.ContainsFunc(slices.Collect(maps.Values(last)), func(a wire.Attempt) bool { return a.NextAttemptAt != nil })
 		})
-		equal(m.t, "events in the log of "+h.id, len(last), len(h.owed))
+		testwant.Equal(m.t, "events in the log of "+h.id, len(last), len(h.owed))
 		for id := range h.owed {
 			a := last[fmt.Sprint(id)]
 			m.set(func() {
@@ -241,7 +242,7 @@ func (m *model) settle() {
 		}
 	}
 	m.t.Log("how deliveries ended:", ends)
-	equal(m.t, "whether anything was delivered", ends["delivered"] > 0, true)
+	testwant.Equal(m.t, "whether anything was delivered", ends["delivered"] > 0, true)
 }
 
 func TestRandomHistoriesSendNothingForbiddenAndLoseNothing(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -27,7 +28,7 @@ func (x *team) wantMail(people string, phrases ...string) (last testnet.Mail) {
 		}
 	}
 	slices.Sort(to)
-	equal(x.t, "the recipients", to, words(people))
+	testwant.Equal(x.t, "the recipients", to, words(people))
 	return last
 }
 
@@ -43,7 +44,7 @@ func (x *team) wantNoMoreMail() {
 	x.wantMail("last")
 	x.Stop()
 	all := x.smtp.All()
-	equal(x.t, "the last recipient", all[len(all)-1].To, words("last@cafe.test"))
+	testwant.Equal(x.t, "the last recipient", all[len(all)-1].To, words("last@cafe.test"))
 }
 
 func TestMailTellsOwnersThePersonAndNotifyEmailsOnceEach(t *testing.T) {
@@ -98,7 +99,7 @@ func TestWithoutAMailServerTheLogSaysSoOnce(t *testing.T) {
 	id := cafe.Endpoint(gone.URL("/")).Endpoint.ID
 	cafe.Publish("a", `{}`)
 	cafe.Attempts(id, 1)
-	equal(t, "lines about mail", strings.Count(s.Log(), "no mail will go"), 1)
+	testwant.Equal(t, "lines about mail", strings.Count(s.Log(), "no mail will go"), 1)
 }
 
 func TestAThousandEventsThatRunOutOfAttemptsRaiseOneNotice(t *testing.T) {
@@ -108,10 +109,10 @@ func TestAThousandEventsThatRunOutOfAttemptsRaiseOneNotice(t *testing.T) {
 		h := x.hook(x.ana, "/")
 		x.publishMany("e", 1000)
 		h.drained()
-		equal(t, "notices", len(x.notices("endpoint.failing")), 1)
+		testwant.Equal(t, "notices", len(x.notices("endpoint.failing")), 1)
 		x.Advance(day)
 		x.fail(h, "next", 1)
-		equal(t, "notices after a day", len(x.notices("endpoint.failing")), 2)
+		testwant.Equal(t, "notices after a day", len(x.notices("endpoint.failing")), 2)
 		x.wantMail("ana ana", "is failing", "status 500")
 		x.wantNoMoreMail()
 	})
@@ -124,13 +125,13 @@ func TestABreakerThatOpensAgainWithinADayIsReportedWhenTheDayIsOver(t *testing.T
 		x.receiver.Status(200, 500)
 		x.publish("good")
 		h.probe(time.Hour)
-		equal(t, "recoveries", len(x.notices("endpoint.recovered")), 1)
+		testwant.Equal(t, "recoveries", len(x.notices("endpoint.recovered")), 1)
 		x.fail(h, "again", 10)
 		x.publishMany("h", 2)
 		h.probe(time.Hour)
-		equal(t, "notices within the day", len(x.notices("endpoint.failing")), 1)
+		testwant.Equal(t, "notices within the day", len(x.notices("endpoint.failing")), 1)
 		h.probe(day)
-		equal(t, "notices after it", len(x.notices("endpoint.failing")), 2)
+		testwant.Equal(t, "notices after it", len(x.notices("endpoint.failing")), 2)
 	})
 }
 
@@ -141,9 +142,9 @@ func TestAPolicyMayDisableTheEndpointsOfAMemberWhoLeaves(t *testing.T) {
 		x.publish("a")
 		x.Call("DELETE /v1/workspaces/cafe/members/ben", "").Want(http.StatusOK)
 		e := h.get()
-		equal(t, "the endpoint", []string{*e.DisabledReason, personOf(e), h.outcomes("a")[0]}, words("member_removed nobody endpoint_disabled"))
+		testwant.Equal(t, "the endpoint", []string{*e.DisabledReason, personOf(e), h.outcomes("a")[0]}, words("member_removed nobody endpoint_disabled"))
 		x.wantMail("ana", "has left the team")
-		equal(t, "once an owner enables it", personOf(h.patch(`{"enabled":true}`)), "ana")
+		testwant.Equal(t, "once an owner enables it", personOf(h.patch(`{"enabled":true}`)), "ana")
 	})
 }
 
@@ -161,13 +162,13 @@ func TestTheOperatorHearsOfAnEndpointsWholeLife(t *testing.T) {
 		h.as(x.key(`{"name":"ci"}`)).call("POST", "/rotate-secret", "").Want(http.StatusOK)
 		h.as(x.admin).call("DELETE", "", "").Want(http.StatusOK)
 
-		equal(t, "the notices", pick(x.notices("endpoint.*"), func(e wire.Event) string {
+		testwant.Equal(t, "the notices", pick(x.notices("endpoint.*"), func(e wire.Event) string {
 			var data struct {
 				Workspace, EndpointID, Host, Reason string
 				By                                  wire.Actor
 			}
-			check(t, json.Unmarshal(e.Data, &data))
-			equal(t, "the subject", []string{data.Workspace, data.EndpointID, data.Host}, []string{"cafe", h.id, x.receiver.Addr()})
+			testwant.NoError(t, json.Unmarshal(e.Data, &data))
+			testwant.Equal(t, "the subject", []string{data.Workspace, data.EndpointID, data.Host}, []string{"cafe", h.id, x.receiver.Addr()})
 			return strings.TrimPrefix(e.Type, "endpoint.") + ":" + data.Reason + data.By.Name
 		}), words("created:BEN failing: recovered: disabled:gone updated:BEN secret_rotated:ci deleted:Operator"))
 		ears.Nth(7)
@@ -186,7 +187,7 @@ func TestTheOperatorsWorkspaceIsFixedAndItsFailuresRaiseNoEvents(t *testing.T) {
 		own := x.hook(operator, "/")
 		x.hook(x.ana, "/")
 		own.disabled()
-		equal(t, "notices", pick(x.notices("endpoint.*"), func(e wire.Event) string { return e.Type }), words("endpoint.created"))
+		testwant.Equal(t, "notices", pick(x.notices("endpoint.*"), func(e wire.Event) string { return e.Type }), words("endpoint.created"))
 		operator.Call("POST /v1/events", `{"type":"endpoint.created","data":{}}`).Refused(403, wire.Forbidden)
 		operator.Call("POST /v1/events/cancel", `{"since":"2020-01-01T00:00:00Z"}`).Refused(400, wire.InvalidRequest, "workspace")
 		x.Call("PUT /v1/workspaces/_operator", `{"policy":"rizamo"}`).Refused(400, wire.InvalidRequest, "policy")

@@ -11,6 +11,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -29,7 +30,7 @@ func TestEveryPostAndPatchRunsOnceForAnIdempotencyKey(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		effects := func() []int {
 			return []int{
-				len(eventIDs(x.admin, "")), len(x.notices("endpoint.*")), len(list[wire.Key](x.Caller, "/v1/workspaces/cafe/keys?")), x.receiver.Count(),
+				len(eventIDs(x.admin, "")), len(x.notices("endpoint.*")), len(testserver.All[wire.Key](x.Caller, "/v1/workspaces/cafe/keys?")), x.receiver.Count(),
 			}
 		}
 		for _, route := range x.servedRoutes() {
@@ -39,11 +40,11 @@ func TestEveryPostAndPatchRunsOnceForAnIdempotencyKey(t *testing.T) {
 			call, body := x.furnish(route)
 			c := once(x.admin, route)
 			first := c.Call(call, body)
-			equal(t, "whether "+route+" succeeds", first.Status/100 == 2, routes[route].audience != noOutbox)
+			testwant.Equal(t, "whether "+route+" succeeds", first.Status/100 == 2, routes[route].audience != noOutbox)
 			before := effects()
 			wantRepeat(t, first, c.Call(call, body))
 			c.Call(call, body+" ").Refused(422, wire.IdempotencyKeyReused)
-			equal(t, "effects of repeating "+route, effects(), before)
+			testwant.Equal(t, "effects of repeating "+route, effects(), before)
 		}
 	})
 }
@@ -58,7 +59,7 @@ func TestAnAnswerIsKeptForADayAcrossRestartsForItsCallerAlone(t *testing.T) {
 		for _, other := range []caller{x.ana, x.ben, x.key(`{"userId":"ana"}`), x.key(`{"userId":"ana"}`), x.Workspace("other", `{}`)} {
 			wantRepeat(t, create(other), create(other))
 		}
-		equal(t, "a user is one caller through any operator key", replayed(create(x.admin.As("ana"))), true)
+		testwant.Equal(t, "a user is one caller through any operator key", replayed(create(x.admin.As("ana"))), true)
 		once(x.admin, "k").Call("POST /v1/pause", body).Refused(422, wire.IdempotencyKeyReused)
 
 		x.admin.Call("DELETE /v1/webhooks/"+testserver.Read[wire.EndpointAnswer](first).Endpoint.ID, "").Want(http.StatusOK)
@@ -87,7 +88,7 @@ func TestRefusalsAreKeptExceptForConflictsAndRateLimits(t *testing.T) {
 		key.Call("GET /v1/webhooks", "").Want(http.StatusOK)
 		key.Call("POST /v1/webhooks", body).Refused(429, wire.RateLimited)
 		x.Advance(time.Minute)
-		equal(t, "replayed after a 429", replayed(key.Call("POST /v1/webhooks", body).Want(http.StatusOK)), false)
+		testwant.Equal(t, "replayed after a 429", replayed(key.Call("POST /v1/webhooks", body).Want(http.StatusOK)), false)
 	})
 }
 
@@ -111,16 +112,16 @@ func TestAnIdempotencyKeyAndItsBodyHaveLimits(t *testing.T) {
 func TestFiftyParallelCallsWithOneKeyHaveOneEffect(t *testing.T) {
 	eachTeam(t, func(t *testing.T, x *team) {
 		for route, body := range map[string]string{"POST /v1/events": `{"type":"a","data":{}}`, "POST /v1/webhooks": `{"url":"` + x.receiver.URL("/") + `"}`} {
-			firsts, answers := 0, together(t, 50, once(x.admin, route), route, body)
+			firsts, answers := 0, testserver.Together(50, route, body, once(x.admin, route))
 			for _, answer := range answers {
-				equal(t, "an answer", fmt.Sprint(answer.Status/100, string(answer.Body)), fmt.Sprint(2, string(answers[0].Body)))
+				testwant.Equal(t, "an answer", fmt.Sprint(answer.Status/100, string(answer.Body)), fmt.Sprint(2, string(answers[0].Body)))
 				if !replayed(answer) {
 					firsts++
 				}
 			}
-			equal(t, "first answers", firsts, 1)
+			testwant.Equal(t, "first answers", firsts, 1)
 		}
-		equal(t, "events and endpoints", []int{len(eventIDs(x.admin, "")), len(list[wire.Endpoint](x.admin, "/v1/webhooks?"))}, []int{1, 1})
+		testwant.Equal(t, "events and endpoints", []int{len(eventIDs(x.admin, "")), len(testserver.All[wire.Endpoint](x.admin, "/v1/webhooks?"))}, []int{1, 1})
 	})
 }
 
@@ -136,14 +137,14 @@ func TestARepeatWhileTheFirstCallRunsIsAConflict(t *testing.T) {
 		h.call("POST", "/test", "").Refused(409, wire.Conflict, "still running")
 		release()
 		wantRepeat(t, <-first, h.call("POST", "/test", ""))
-		equal(t, "requests", x.receiver.Count(), 1)
+		testwant.Equal(t, "requests", x.receiver.Count(), 1)
 	})
 }
 
 func TestAFailureOfTheDatabaseIsNotKept(t *testing.T) {
 	t.Parallel()
 	database, err := url.Parse(testdb.Postgres(t))
-	check(t, err)
+	testwant.NoError(t, err)
 	relay := testnet.NewRelay(t, database.Host)
 	database.Host = relay.Addr()
 	cafe := once(testserver.Start(t, database.String()).Workspace("cafe", `{}`), "k")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -28,7 +29,7 @@ func TestAnEndpointRecordsWhoMadeItAndWhomItSendsFor(t *testing.T) {
 			"operator Operator for nobody": x.admin,
 		} {
 			e := x.hook(by, "/").get()
-			equal(t, "the endpoint", fmt.Sprintf("%s %s for %s", e.CreatedBy.Type, e.CreatedBy.Name, personOf(e)), want)
+			testwant.Equal(t, "the endpoint", fmt.Sprintf("%s %s for %s", e.CreatedBy.Type, e.CreatedBy.Name, personOf(e)), want)
 		}
 	})
 }
@@ -56,10 +57,10 @@ func TestAMemberWhoLeavesTakesTheirEndpointsKeysAndLinksAlong(t *testing.T) {
 		for _, h := range gone {
 			h.as(x.ana).call("GET", "", "").Refused(404, wire.NotFound)
 		}
-		equal(t, "takers", x.publish("later").EndpointCount, 1)
+		testwant.Equal(t, "takers", x.publish("later").EndpointCount, 1)
 		kept.drained()
-		equal(t, "what came", [][]string{x.got("/ana"), x.got("/ben")}, [][]string{words("later waiting"), {}})
-		equal(t, "notices", len(x.notices("endpoint.deleted")), 2)
+		testwant.Equal(t, "what came", [][]string{x.got("/ana"), x.got("/ben")}, [][]string{words("later waiting"), {}})
+		testwant.Equal(t, "notices", len(x.notices("endpoint.deleted")), 2)
 	})
 }
 
@@ -79,13 +80,13 @@ func TestAnEndpointGetsOnlyTheProfilesThatItsPersonReachesNow(t *testing.T) {
 			}
 		}
 		round("a")
-		equal(t, "what lia lists", eventIDs(x.lia, ""), words("ap1"))
+		testwant.Equal(t, "what lia lists", eventIDs(x.lia, ""), words("ap1"))
 		x.member("ben", `"profileIds":["p2"]`)
 		x.member("lia", `"profileIds":[]`)
 		round("b")
-		equal(t, "every profile", x.got("/all"), words("a ap1 ap2 bp2"))
-		equal(t, "one profile", x.got("/p2"), words("ap2 bp2"))
-		equal(t, "a limited person", x.got("/lia"), words("ap1"))
+		testwant.Equal(t, "every profile", x.got("/all"), words("a ap1 ap2 bp2"))
+		testwant.Equal(t, "one profile", x.got("/p2"), words("ap2 bp2"))
+		testwant.Equal(t, "a limited person", x.got("/lia"), words("ap1"))
 
 		all := hooks[0].as(x.admin)
 		all.patch(`{"paused":true}`)
@@ -93,7 +94,7 @@ func TestAnEndpointGetsOnlyTheProfilesThatItsPersonReachesNow(t *testing.T) {
 		x.member("ben", `"profileIds":["p1"]`)
 		all.patch(`{"paused":false}`)
 		all.drained()
-		equal(t, "a waiting event of a profile that they lost", all.outcomes("lost"), words("endpoint_changed"))
+		testwant.Equal(t, "a waiting event of a profile that they lost", all.outcomes("lost"), words("endpoint_changed"))
 	})
 }
 
@@ -119,7 +120,7 @@ func TestAKeyListsAndGetsScopedTypesOnlyWithTheirScope(t *testing.T) {
 		for path, want := range map[string]string{
 			"/plain": "later", "/wildcard": "later", "/inbox": "later sent", "/listed": "sent", "/person": "auto later sent",
 		} {
-			equal(t, path, x.got(path), words(want))
+			testwant.Equal(t, path, x.got(path), words(want))
 		}
 	})
 }
@@ -141,7 +142,7 @@ func TestAnEndpointKeepsTheScopesOfWhoeverLastSteeredIt(t *testing.T) {
 			{x.ana, `"events":["message.sent"]`, 1},
 		} {
 			h.as(step.by).patch("{" + step.patch + "}")
-			equal(t, "takers after "+step.patch, x.publish(fmt.Sprint("e", i), "message.sent", "p1").EndpointCount, step.takers)
+			testwant.Equal(t, "takers after "+step.patch, x.publish(fmt.Sprint("e", i), "message.sent", "p1").EndpointCount, step.takers)
 		}
 		for _, patch := range []string{`{"url":"` + x.receiver.URL("/mine") + `"}`, `{"filter":null}`} {
 			h.as(plain).call("PATCH", "", patch).Refused(403, wire.Forbidden, "inbox:read")
@@ -161,21 +162,21 @@ func TestNoRouteShowsOrSendsForAKeyWhatItMayNotRead(t *testing.T) {
 		own.log(3)
 
 		h := own.as(plain)
-		equal(t, "events", eventIDs(plain, ""), words("open"))
-		equal(t, "events by type", eventIDs(plain, "type=message.*"), words(""))
-		equal(t, "the feed", len(testserver.Read[wire.List[wire.Event]](plain.Call("GET /v1/events?order=asc", "")).Data), 1)
-		equal(t, "the log", pick(h.log(0), func(a wire.Attempt) string { return a.EventID }), words("open"))
-		equal(t, "the log by event", h.outcomes("private"), words(""))
-		equal(t, "waiting", deliveryIDs(h.deliveries("status=waiting")), words("open"))
-		equal(t, "missed", deliveryIDs(h.deliveries("status=missed")), words("open"))
-		equal(t, "types", pick(list[wire.EventType](plain, "/v1/event-types?"), func(e wire.EventType) string { return e.Name }),
+		testwant.Equal(t, "events", eventIDs(plain, ""), words("open"))
+		testwant.Equal(t, "events by type", eventIDs(plain, "type=message.*"), words(""))
+		testwant.Equal(t, "the feed", len(testserver.Read[wire.List[wire.Event]](plain.Call("GET /v1/events?order=asc", "")).Data), 1)
+		testwant.Equal(t, "the log", pick(h.log(0), func(a wire.Attempt) string { return a.EventID }), words("open"))
+		testwant.Equal(t, "the log by event", h.outcomes("private"), words(""))
+		testwant.Equal(t, "waiting", deliveryIDs(h.deliveries("status=waiting")), words("open"))
+		testwant.Equal(t, "missed", deliveryIDs(h.deliveries("status=missed")), words("open"))
+		testwant.Equal(t, "types", pick(testserver.All[wire.EventType](plain, "/v1/event-types?"), func(e wire.EventType) string { return e.Name }),
 			words("post.failed post.published post.target.failed"))
 		plain.Call("GET /v1/events/private", "").Refused(404, wire.NotFound)
 		plain.Call("GET /v1/events/private/deliveries", "").Refused(404, wire.NotFound)
 		h.call("POST", "/replay", `{"eventIds":["private"]}`).Refused(404, wire.NotFound)
 		h.call("POST", "/test", `{"type":"message.sent"}`).Refused(403, wire.Forbidden, "inbox:read")
-		equal(t, "the default test", testserver.Read[wire.AttemptAnswer](h.call("POST", "/test", "")).Attempt.Type, "post.failed")
-		equal(t, "replayed", h.replay(`{"all":true}`), 1)
+		testwant.Equal(t, "the default test", testserver.Read[wire.AttemptAnswer](h.call("POST", "/test", "")).Attempt.Type, "post.failed")
+		testwant.Equal(t, "replayed", h.replay(`{"all":true}`), 1)
 	})
 }
 
@@ -192,7 +193,7 @@ func TestEachCallerListsTheEndpointsThatAreTheirsToSee(t *testing.T) {
 		}
 		sees := func(who string, c caller, want string) {
 			t.Helper()
-			equal(t, who, pick(list[wire.Endpoint](c, "/v1/webhooks?limit=2"), func(e wire.Endpoint) string { return e.Description }), words(want))
+			testwant.Equal(t, who, pick(testserver.All[wire.Endpoint](c, "/v1/webhooks?limit=2"), func(e wire.Endpoint) string { return e.Description }), words(want))
 		}
 		const all = "ana ben lia nobody ana1 ben12"
 		sees("an owner", x.ana, all)
@@ -219,7 +220,7 @@ func TestHeadersNeverWidenAKeyAndAnUnknownUserIsRefused(t *testing.T) {
 		x.ben.Call("POST /v1/workspaces/cafe/portal-links", `{"userId":"ana"}`).Refused(403, wire.Forbidden)
 		x.Call("POST /v1/workspaces/cafe/keys", `{"userId":"stranger"}`).Refused(400, wire.InvalidRequest, "userId")
 
-		x.Call("DELETE /v1/workspaces/cafe/keys/"+list[wire.Key](x.Caller, "/v1/workspaces/cafe/keys?")[0].ID, "").Want(http.StatusOK)
+		x.Call("DELETE /v1/workspaces/cafe/keys/"+testserver.All[wire.Key](x.Caller, "/v1/workspaces/cafe/keys?")[0].ID, "").Want(http.StatusOK)
 		key.Call("GET /v1/webhooks", "").Refused(401, wire.InvalidAPIKey)
 	})
 }

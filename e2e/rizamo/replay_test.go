@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -28,11 +29,11 @@ func TestARangeReplaySendsWhatTheListOfMissedDeliveriesShows(t *testing.T) {
 		h.patch(`{"enabled":true}`)
 
 		missed := h.deliveries("status=missed&limit=1")
-		equal(t, "missed", deliveryIDs(missed), words("last off failed e1"))
+		testwant.Equal(t, "missed", deliveryIDs(missed), words("last off failed e1"))
 		if off, failed := missed[1], missed[2]; off.LastOutcome != nil || off.Attempts != 0 || *failed.LastOutcome != "http_error" || failed.Attempts != 1 {
 			t.Errorf("missed: %+v", missed)
 		}
-		equal(t, "missed in a period", deliveryIDs(h.deliveries("status=missed&since="+since+"&until="+until)), words("off failed"))
+		testwant.Equal(t, "missed in a period", deliveryIDs(h.deliveries("status=missed&since="+since+"&until="+until)), words("off failed"))
 		period := fmt.Sprintf(`"since":%q,"until":%q`, since, until)
 		for i, step := range [][2]string{
 			{period + `,"types":["post.failed"]`, "failed"}, {period, "off"}, {"", "e1 last"}, {"", ""},
@@ -40,13 +41,13 @@ func TestARangeReplaySendsWhatTheListOfMissedDeliveriesShows(t *testing.T) {
 		} {
 			path := fmt.Sprint("/", i)
 			h.move(x.receiver.URL(path))
-			equal(t, "queued by "+step[0], h.replay("{"+step[0]+"}"), len(words(step[1])))
+			testwant.Equal(t, "queued by "+step[0], h.replay("{"+step[0]+"}"), len(words(step[1])))
 			h.drained()
-			equal(t, "sent by "+step[0], x.got(path), words(step[1]))
+			testwant.Equal(t, "sent by "+step[0], x.got(path), words(step[1]))
 		}
 
 		x.Advance(31 * day)
-		equal(t, "queued past retention", h.replay(`{"all":true}`), 0)
+		testwant.Equal(t, "queued past retention", h.replay(`{"all":true}`), 0)
 		h.call("POST", "/replay", `{"eventIds":["last"]}`).Refused(404, wire.NotFound, "last")
 	})
 }
@@ -79,16 +80,16 @@ func TestAReplayBringsAWaitingDeliveryForwardAndDoesNotDoubleIt(t *testing.T) {
 		h.patch(`{"paused":true}`)
 		x.publish("fresh")
 		waiting := h.deliveries("status=waiting&limit=1")
-		equal(t, "waiting, the first due first", deliveryIDs(waiting), words("fresh tried"))
-		equal(t, "the retry's time", waiting[1].NextAttemptAt, next)
-		equal(t, "the event's deliveries", list[wire.EventDelivery](x.ana, "/v1/events/tried/deliveries?"),
+		testwant.Equal(t, "waiting, the first due first", deliveryIDs(waiting), words("fresh tried"))
+		testwant.Equal(t, "the retry's time", waiting[1].NextAttemptAt, next)
+		testwant.Equal(t, "the event's deliveries", testserver.All[wire.EventDelivery](x.ana, "/v1/events/tried/deliveries?"),
 			[]wire.EventDelivery{{EndpointID: h.id, Status: "waiting", Attempts: 1, NextAttemptAt: next}})
 
-		equal(t, "queued, and waiting", []int{h.replay(`{}`), h.replay(`{"eventIds":["tried","fresh"]}`), h.get().Waiting}, []int{2, 2, 2})
+		testwant.Equal(t, "queued, and waiting", []int{h.replay(`{}`), h.replay(`{"eventIds":["tried","fresh"]}`), h.get().Waiting}, []int{2, 2, 2})
 		h.patch(`{"paused":false}`)
 		h.drained()
-		equal(t, "what came", x.got("/"), words("fresh tried tried"))
-		equal(t, "the event's deliveries", list[wire.EventDelivery](x.ana, "/v1/events/tried/deliveries?"),
+		testwant.Equal(t, "what came", x.got("/"), words("fresh tried tried"))
+		testwant.Equal(t, "the event's deliveries", testserver.All[wire.EventDelivery](x.ana, "/v1/events/tried/deliveries?"),
 			[]wire.EventDelivery{{EndpointID: h.id, Status: "delivered", Attempts: 2}})
 	})
 }
@@ -100,21 +101,21 @@ func TestALargeReplayOutlastsARestartAndCanBeStopped(t *testing.T) {
 		start := func() (hook, string) {
 			h := x.hook(x.ana, "/", `"paused":true`)
 			replay := testserver.Read[wire.ReplayAnswer](h.call("POST", "/replay", `{"all":true}`)).Replay
-			equal(t, "the status", replay.Status, "running")
+			testwant.Equal(t, "the status", replay.Status, "running")
 			return h, replay.ID
 		}
 		h, id := start()
 		x.Restart()
-		equal(t, "the replay", h.finish(id), wire.Replay{ID: id, Status: "done", Queued: events})
-		equal(t, "waiting", len(h.deliveries("")), events)
+		testwant.Equal(t, "the replay", h.finish(id), wire.Replay{ID: id, Status: "done", Queued: events})
+		testwant.Equal(t, "waiting", len(h.deliveries("")), events)
 
 		other, otherID := start()
 		stopped := testserver.Read[wire.ReplayAnswer](other.call("DELETE", "/replays/"+otherID, "")).Replay
 		h.call("GET", "/replays/"+otherID, "").Refused(404, wire.NotFound)
-		equal(t, "cancelled, unless it had ended", stopped.Status == "cancelled" || stopped.Queued == events, true)
+		testwant.Equal(t, "cancelled, unless it had ended", stopped.Status == "cancelled" || stopped.Queued == events, true)
 		h.replay(`{"all":true}`) // jobs take turns, so a replay that ran on would have grown by now
-		equal(t, "the stopped replay", other.finish(otherID), stopped)
-		equal(t, "what it queued", len(other.deliveries("")), stopped.Queued)
+		testwant.Equal(t, "the stopped replay", other.finish(otherID), stopped)
+		testwant.Equal(t, "what it queued", len(other.deliveries("")), stopped.Queued)
 	})
 }
 
@@ -131,12 +132,12 @@ func TestATestSendIsOneSignedAttemptThatLeavesNoMarkOnTheEndpoint(t *testing.T) 
 				request.Header.Get("Webhook-Id") != a.EventID || !strings.HasSuffix(string(request.Body), `"data":{"why":"none"}}`) {
 				t.Fatalf("the attempt is %+v, with %s", a, request.Body)
 			}
-			equal(t, "its log", h.outcomes(a.EventID), words(a.Outcome))
+			testwant.Equal(t, "its log", h.outcomes(a.EventID), words(a.Outcome))
 			wantClosed(t, h.get())
 		}
-		equal(t, "waiting, and events", h.get().Waiting+len(eventIDs(x.ana, "")), 0)
+		testwant.Equal(t, "waiting, and events", h.get().Waiting+len(eventIDs(x.ana, "")), 0)
 		h.call("POST", "/test", `{"type":"post.*"}`).Refused(400, wire.InvalidRequest, "type")
-		equal(t, "failures in the log", len(list[wire.Attempt](x.ana, "/v1/webhooks/"+h.id+"/attempts?outcome=http_error")), 2)
+		testwant.Equal(t, "failures in the log", len(testserver.All[wire.Attempt](x.ana, "/v1/webhooks/"+h.id+"/attempts?outcome=http_error")), 2)
 	})
 }
 
@@ -148,13 +149,13 @@ func TestErasingAnEventCancelsItAndRemovesKeptResponses(t *testing.T) {
 		x.fail(h, "e", 2)
 		x.admin.Call("DELETE /v1/events/e0", "").Want(http.StatusOK)
 		for _, a := range h.log(3) {
-			equal(t, "whether "+a.EventID+" keeps its response", a.Response != nil, a.EventID == "e1")
+			testwant.Equal(t, "whether "+a.EventID+" keeps its response", a.Response != nil, a.EventID == "e1")
 		}
-		equal(t, "its log", h.outcomes("e0"), words("http_error cancelled"))
+		testwant.Equal(t, "its log", h.outcomes("e0"), words("http_error cancelled"))
 		x.admin.Call("GET /v1/events/e0", "").Refused(404, wire.NotFound)
-		equal(t, "listed and waiting", append(eventIDs(x.admin, ""), deliveryIDs(h.deliveries(""))...), words("e1 e1"))
-		equal(t, "publishing it again is a duplicate", x.publish("e0").Duplicate, true)
-		equal(t, "replayed", h.replay(`{"all":true}`), 1)
+		testwant.Equal(t, "listed and waiting", append(eventIDs(x.admin, ""), deliveryIDs(h.deliveries(""))...), words("e1 e1"))
+		testwant.Equal(t, "publishing it again is a duplicate", x.publish("e0").Duplicate, true)
+		testwant.Equal(t, "replayed", h.replay(`{"all":true}`), 1)
 		x.Workspace("other", `{}`).Call("DELETE /v1/events/e1", "").Refused(404, wire.NotFound)
 	})
 }
@@ -179,7 +180,7 @@ func TestBulkCancelStopsAPeriodAtOnceAndCountsWhatHadGone(t *testing.T) {
 		for _, dryRun := range []bool{true, false} {
 			job := testserver.Read[wire.CancellationAnswer](x.Call("POST /v1/events/cancel",
 				fmt.Sprintf(`{"since":%q,"until":%q,"type":"post.published","workspace":"cafe","dryRun":%t}`, since, until, dryRun)).Want(http.StatusAccepted)).Job
-			equal(t, "whether the last one is hidden", x.ana.Call(fmt.Sprint("GET /v1/events/bad", bad-1), "").Status == http.StatusNotFound, !dryRun)
+			testwant.Equal(t, "whether the last one is hidden", x.ana.Call(fmt.Sprint("GET /v1/events/bad", bad-1), "").Status == http.StatusNotFound, !dryRun)
 			if !dryRun {
 				x.Call("POST /v1/resume", "").Want(http.StatusOK) // the lane races the job
 			}
@@ -187,14 +188,14 @@ func TestBulkCancelStopsAPeriodAtOnceAndCountsWhatHadGone(t *testing.T) {
 				job = testserver.Read[wire.CancellationAnswer](x.Call("GET /v1/cancellations/"+job.ID, "")).Job
 				return job.Status == "done"
 			})
-			equal(t, "the job", job, wire.Cancellation{ID: job.ID, Status: "done", DryRun: dryRun, Events: bad + 1, Cancelled: bad, AlreadyGone: 1})
+			testwant.Equal(t, "the job", job, wire.Cancellation{ID: job.ID, Status: "done", DryRun: dryRun, Events: bad + 1, Cancelled: bad, AlreadyGone: 1})
 		}
 		h.drained()
-		equal(t, "what came", x.got("/"), words("early gone late spared"))
-		equal(t, "a cancelled event's log", h.outcomes("bad77"), words("cancelled"))
-		equal(t, "listed", append(eventIDs(x.ana, ""), eventIDs(other, "")...), words("late spared early theirs"))
-		equal(t, "the feed", len(testserver.Read[wire.List[wire.Event]](x.ana.Call("GET /v1/events?order=asc", "")).Data), 3)
-		equal(t, "replayed", h.replay(`{"all":true}`), 3)
+		testwant.Equal(t, "what came", x.got("/"), words("early gone late spared"))
+		testwant.Equal(t, "a cancelled event's log", h.outcomes("bad77"), words("cancelled"))
+		testwant.Equal(t, "listed", append(eventIDs(x.ana, ""), eventIDs(other, "")...), words("late spared early theirs"))
+		testwant.Equal(t, "the feed", len(testserver.Read[wire.List[wire.Event]](x.ana.Call("GET /v1/events?order=asc", "")).Data), 3)
+		testwant.Equal(t, "replayed", h.replay(`{"all":true}`), 3)
 	})
 }
 
@@ -219,6 +220,6 @@ func TestDeclaredTypesAreCheckedAtPublishAndNoSchemaIsFetched(t *testing.T) {
 			x.Call("PUT /v1/policies/remote", fmt.Sprintf(`{"eventTypes":{"a":{"schema":{%q:%q}}}}`, keyword, x.receiver.URL("/schema"))).
 				Refused(400, wire.InvalidRequest, "nothing is fetched")
 		}
-		equal(t, "connections", x.receiver.Connections(), 0)
+		testwant.Equal(t, "connections", x.receiver.Connections(), 0)
 	})
 }

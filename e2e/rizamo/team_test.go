@@ -2,17 +2,12 @@
 package rizamo
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/goccy/go-yaml"
 
 	"github.com/hookline-dev/hookline/internal/server"
 	"github.com/hookline-dev/hookline/internal/testdb"
@@ -51,11 +46,7 @@ func newTeam(t *testing.T, databaseURL string) *team {
 	x := &team{t: t, smtp: testnet.NewSMTP(t)}
 	x.Server = testserver.Start(t, databaseURL, func(s *server.Settings) { s.SMTPURL, s.MailFrom = x.smtp.URL(), "Hooks <hooks@sender.test>" })
 	x.receiver = x.Receiver()
-	text, err := os.ReadFile(policyFile)
-	check(t, err)
-	text, err = yaml.YAMLToJSON(text)
-	check(t, err)
-	x.Call("PUT /v1/policies/rizamo", string(text)).Want(http.StatusOK)
+	x.Call("PUT /v1/policies/rizamo", testserver.FromYAML(t, testserver.ReadFile(t, policyFile))).Want(http.StatusOK)
 	x.policy()
 	x.admin = x.Workspace("cafe", `{"name":"Café Lumen","policy":"cafe"}`)
 	x.ana, x.ben = x.member("ana", `"role":"owner"`), x.member("ben", `"role":"member"`)
@@ -142,7 +133,7 @@ func (h hook) disabled() wire.Endpoint {
 func (h hook) log(n int) (log []wire.Attempt) {
 	h.x.t.Helper()
 	testserver.Eventually(h.x.t, fmt.Sprintf("%d attempts", n), func() bool {
-		log = list[wire.Attempt](h.by, "/v1/webhooks/"+h.id+"/attempts?")
+		log = testserver.All[wire.Attempt](h.by, "/v1/webhooks/"+h.id+"/attempts?")
 		return len(log) >= n
 	})
 	return log
@@ -151,14 +142,14 @@ func (h hook) log(n int) (log []wire.Attempt) {
 // outcomes gives the log of one event, oldest first.
 func (h hook) outcomes(eventID string) []string {
 	h.x.t.Helper()
-	outcomes := pick(list[wire.Attempt](h.by, "/v1/webhooks/"+h.id+"/attempts?eventId="+eventID), func(a wire.Attempt) string { return a.Outcome })
+	outcomes := pick(testserver.All[wire.Attempt](h.by, "/v1/webhooks/"+h.id+"/attempts?eventId="+eventID), func(a wire.Attempt) string { return a.Outcome })
 	slices.Reverse(outcomes)
 	return outcomes
 }
 
 func (h hook) deliveries(query string) []wire.Delivery {
 	h.x.t.Helper()
-	return list[wire.Delivery](h.by, "/v1/webhooks/"+h.id+"/deliveries?"+query)
+	return testserver.All[wire.Delivery](h.by, "/v1/webhooks/"+h.id+"/deliveries?"+query)
 }
 
 // replay runs a replay to its end, and gives how many events it queued.
@@ -220,24 +211,13 @@ func (x *team) mark() string {
 // notices gives Hookline's own events of a type, oldest first. They are stored in the commit that causes them.
 func (x *team) notices(eventType string) []wire.Event {
 	x.t.Helper()
-	events := list[wire.Event](x.In("_operator"), "/v1/events?type="+eventType)
+	events := testserver.All[wire.Event](x.In("_operator"), "/v1/events?type="+eventType)
 	slices.Reverse(events)
 	return events
 }
 
-// list reads every page. The path has a query.
-func list[T any](c caller, path string) (all []T) {
-	for cursor := ""; ; {
-		page := testserver.Read[wire.List[T]](c.Call("GET "+path+cursor, ""))
-		if all = append(all, page.Data...); page.Next == nil {
-			return all
-		}
-		cursor = "&cursor=" + *page.Next
-	}
-}
-
 func eventIDs(c caller, query string) []string {
-	return pick(list[wire.Event](c, "/v1/events?"+query), func(e wire.Event) string { return e.ID })
+	return pick(testserver.All[wire.Event](c, "/v1/events?"+query), func(e wire.Event) string { return e.ID })
 }
 
 func deliveryIDs(deliveries []wire.Delivery) []string {
@@ -254,19 +234,3 @@ func pick[T any](rows []T, field func(T) string) []string {
 
 // words splits a list written with spaces.
 func words(text string) []string { return append([]string{}, strings.Fields(text)...) }
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		gotText, _ := json.Marshal(got)
-		wantText, _ := json.Marshal(want)
-		t.Fatalf("%s: got %.1000s, want %.1000s", what, gotText, wantText)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -22,14 +23,14 @@ func TestAChangeAppliesToWaitingDeliveriesWhenTheirTurnComes(t *testing.T) {
 		h.patch(`{"events":["other"]}`) // undone before any turn comes
 		h.patch(`{"events":["post.published"]}`)
 		e := h.patch(`{"profileIds":["p1"]}`)
-		equal(t, "the absent fields", append(e.Events, e.Description), words("post.published kept"))
-		equal(t, "takers of a later event", x.publish("later", "post.failed", "p1").EndpointCount, 0)
+		testwant.Equal(t, "the absent fields", append(e.Events, e.Description), words("post.published kept"))
+		testwant.Equal(t, "takers of a later event", x.publish("later", "post.failed", "p1").EndpointCount, 0)
 		x.Advance(2 * time.Hour)
 		h.drained()
-		equal(t, "still taken", h.outcomes("stays"), words("http_error delivered"))
-		equal(t, "another type", h.outcomes("type"), words("http_error endpoint_changed"))
-		equal(t, "another profile", h.outcomes("profile"), words("http_error endpoint_changed"))
-		equal(t, "requests", x.receiver.Count(), 4)
+		testwant.Equal(t, "still taken", h.outcomes("stays"), words("http_error delivered"))
+		testwant.Equal(t, "another type", h.outcomes("type"), words("http_error endpoint_changed"))
+		testwant.Equal(t, "another profile", h.outcomes("profile"), words("http_error endpoint_changed"))
+		testwant.Equal(t, "requests", x.receiver.Count(), 4)
 	})
 }
 
@@ -47,17 +48,17 @@ func TestOnlyUntriedDeliveriesFollowANewURL(t *testing.T) {
 		if personOf(e) != "ben" || e.Waiting != 2 {
 			t.Fatalf("the same URL again gave %+v", e)
 		}
-		equal(t, "after a caller with no person", personOf(h.as(x.admin).move(x.receiver.URL("/between"))), "ben")
-		equal(t, "after an owner", personOf(h.as(x.ana).move(x.receiver.URL("/new"))), "ana")
+		testwant.Equal(t, "after a caller with no person", personOf(h.as(x.admin).move(x.receiver.URL("/between"))), "ben")
+		testwant.Equal(t, "after an owner", personOf(h.as(x.ana).move(x.receiver.URL("/new"))), "ana")
 		h.call("GET", "", "").Refused(404, wire.NotFound)
 		h = h.as(x.ana)
 		h.patch(`{"paused":false}`)
 		h.drained()
-		equal(t, "tried at the old address", h.outcomes("tried"), words("http_error endpoint_changed"))
-		equal(t, "at the new address", x.got("/new"), words("untried"))
-		equal(t, "replayed", h.replay(`{}`), 1)
+		testwant.Equal(t, "tried at the old address", h.outcomes("tried"), words("http_error endpoint_changed"))
+		testwant.Equal(t, "at the new address", x.got("/new"), words("untried"))
+		testwant.Equal(t, "replayed", h.replay(`{}`), 1)
 		h.drained()
-		equal(t, "at the new address", x.got("/new"), words("tried untried"))
+		testwant.Equal(t, "at the new address", x.got("/new"), words("tried untried"))
 	})
 }
 
@@ -69,8 +70,8 @@ func TestANewURLClosesTheBreakerAndEndsWhatItHeld(t *testing.T) {
 		wantClosed(t, h.move(x.receiver.URL("/new")))
 		x.publish("after")
 		h.drained()
-		equal(t, "held", h.outcomes("held"), words("endpoint_changed"))
-		equal(t, "at the new address", x.got("/new"), words("after"))
+		testwant.Equal(t, "held", h.outcomes("held"), words("endpoint_changed"))
+		testwant.Equal(t, "at the new address", x.got("/new"), words("after"))
 	})
 }
 
@@ -88,10 +89,10 @@ func TestALateAnswerFromTheOldAddressMovesNeitherBreakerNorStatus(t *testing.T) 
 			h.move(x.receiver.URL("/new"))
 			release()
 			h.log(2)
-			equal(t, "the log", h.outcomes(id), words("http_error endpoint_changed"))
+			testwant.Equal(t, "the log", h.outcomes(id), words("http_error endpoint_changed"))
 			wantClosed(t, h.drained())
 		}
-		equal(t, "at the new address", x.got("/new"), words(""))
+		testwant.Equal(t, "at the new address", x.got("/new"), words(""))
 	})
 }
 
@@ -101,18 +102,18 @@ func TestAnyChangeButNoRepeatMakesAnEndpointOfNobodyTheCallers(t *testing.T) {
 		before := h.get()
 		x.Advance(time.Second)
 		for _, same := range []string{`{}`, `{"url":"` + before.URL + `"}`, `{"description":"a","events":["post.*"],"enabled":true}`} {
-			equal(t, "after "+same, h.patch(same), before)
+			testwant.Equal(t, "after "+same, h.patch(same), before)
 		}
-		equal(t, "notices", len(x.notices("endpoint.updated")), 0)
+		testwant.Equal(t, "notices", len(x.notices("endpoint.updated")), 0)
 		if e := h.patch(`{"description":"b"}`); personOf(e) != "ana" || !e.UpdatedAt.After(e.CreatedAt.Time) {
 			t.Errorf("after a change: %+v", e)
 		}
 		rotate := func(h hook) string {
 			return personOf(testserver.Read[wire.EndpointWithSecret](h.as(x.ana).call("POST", "/rotate-secret", "")).Endpoint)
 		}
-		equal(t, "after a rotation", rotate(x.hook(x.admin, "/")), "ana")
+		testwant.Equal(t, "after a rotation", rotate(x.hook(x.admin, "/")), "ana")
 		theirs := x.hook(x.ben, "/").as(x.ana)
-		equal(t, "someone else's", []string{rotate(theirs), personOf(theirs.patch(`{"description":"b"}`))}, words("ben ben"))
+		testwant.Equal(t, "someone else's", []string{rotate(theirs), personOf(theirs.patch(`{"description":"b"}`))}, words("ben ben"))
 	})
 }
 
@@ -125,18 +126,18 @@ func TestDisablingEndsWaitingDeliveriesAndOnlyAReplayBringsThemBack(t *testing.T
 		if e.Status != "disabled" || *e.DisabledReason != "manual" || e.Waiting != 0 || len(h.deliveries("")) != 0 {
 			t.Fatalf("disabled: %+v", e)
 		}
-		equal(t, "takers while it is off", x.publish("off").EndpointCount, 0)
+		testwant.Equal(t, "takers while it is off", x.publish("off").EndpointCount, 0)
 		h.call("POST", "/replay", `{}`).Refused(409, wire.Conflict, "enable")
 		wantClosed(t, h.patch(`{"enabled":true}`))
 		x.publish("on")
 		for _, a := range h.log(backlog + 1) {
-			equal(t, "whether "+a.EventID+" ended as disabled", a.Outcome == "endpoint_disabled", a.EventID != "on")
+			testwant.Equal(t, "whether "+a.EventID+" ended as disabled", a.Outcome == "endpoint_disabled", a.EventID != "on")
 		}
-		equal(t, "sent by itself", x.got("/"), words("on"))
-		equal(t, "replayed", h.replay(`{}`), backlog+1)
+		testwant.Equal(t, "sent by itself", x.got("/"), words("on"))
+		testwant.Equal(t, "replayed", h.replay(`{}`), backlog+1)
 		h.drained()
-		equal(t, "requests", x.receiver.Count(), backlog+2)
-		equal(t, "published while it was off", h.outcomes("off"), words("delivered"))
+		testwant.Equal(t, "requests", x.receiver.Count(), backlog+2)
+		testwant.Equal(t, "published while it was off", h.outcomes("off"), words("delivered"))
 	})
 }
 
@@ -145,7 +146,7 @@ func TestEnablingForgetsFailuresWhetherOrNotItWasOff(t *testing.T) {
 		h := x.tripped()
 		x.publish("held")
 		wantClosed(t, h.patch(`{"enabled":true}`))
-		equal(t, "the delivery that was held", h.log(11)[0].EventID, "held")
+		testwant.Equal(t, "the delivery that was held", h.log(11)[0].EventID, "held")
 		wantClosed(t, h.get())
 		h.patch(`{"enabled":false}`)
 		h.patch(`{"enabled":true}`)
@@ -159,12 +160,12 @@ func TestADeletedEndpointGetsNothingMore(t *testing.T) {
 		h, other := x.hook(x.ana, "/deleted"), x.hook(x.ana, "/other")
 		x.Workspace("cafe", `{"paused":true}`)
 		x.publishMany("w", 100)
-		equal(t, "the answer", testserver.Read[wire.Deleted](h.call("DELETE", "", "")), wire.Deleted{ID: h.id, Deleted: true})
+		testwant.Equal(t, "the answer", testserver.Read[wire.Deleted](h.call("DELETE", "", "")), wire.Deleted{ID: h.id, Deleted: true})
 		x.Workspace("cafe", `{"paused":false}`)
 		other.drained()
 		h.call("DELETE", "", "").Want(http.StatusNotFound)
 		x.Stop()
-		equal(t, "requests", []int{len(x.got("/deleted")), len(x.got("/other"))}, []int{0, 100})
+		testwant.Equal(t, "requests", []int{len(x.got("/deleted")), len(x.got("/other"))}, []int{0, 100})
 	})
 }
 
@@ -178,10 +179,10 @@ func TestEveryKindOfPauseHoldsDeliveriesAndUsesNoAttempts(t *testing.T) {
 			"service":   {"POST /v1/pause", "", "POST /v1/resume", ""},
 		} {
 			x.admin.Call(pause[0], pause[1]).Want(http.StatusOK)
-			equal(t, "takers", x.publish(id).EndpointCount, 1)
+			testwant.Equal(t, "takers", x.publish(id).EndpointCount, 1)
 			x.Advance(2 * day)
 			x.Restart()
-			equal(t, "waiting", deliveryIDs(h.deliveries("")), words(id))
+			testwant.Equal(t, "waiting", deliveryIDs(h.deliveries("")), words(id))
 			resumed := x.Now()
 			x.Advance(time.Second)
 			x.admin.Call(pause[2], pause[3]).Want(http.StatusOK)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 func TestMoreSlowOrIdleClientsThanOpenFilesLockNobodyOut(t *testing.T) {
@@ -36,7 +37,7 @@ func TestMoreSlowOrIdleClientsThanOpenFilesLockNobodyOut(t *testing.T) {
 		var held []net.Conn
 		for range files + 1 {
 			conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
-			must(t, err)
+			testwant.NoError(t, err)
 			held = append(held, conn)
 			_, _ = io.WriteString(conn, start) // it may have been displaced already
 			if len(held)%16 == 0 {             // a newcomer, who also lets the server catch up
@@ -58,7 +59,7 @@ func TestAStopAnswersAWaitingFeedInsteadOfCuttingIt(t *testing.T) {
 	conn, answers := send(t, s, "GET /v1/events?order=asc&wait=60s", "Content-Length: 2\r\nExpect: 100-continue\r\n\r\n")
 	same(t, "once it is admitted", []int{status(t, answers)}, http.StatusContinue)
 	_, err := io.WriteString(conn, "{}")
-	must(t, err)
+	testwant.NoError(t, err)
 	s.Stop()
 	same(t, "after the stop", []int{status(t, answers)}, http.StatusOK)
 }
@@ -67,16 +68,16 @@ func TestAStopAnswersAWaitingFeedInsteadOfCuttingIt(t *testing.T) {
 func send(t *testing.T, s *testserver.Server, route, rest string) (*net.TCPConn, *bufio.Reader) {
 	t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL(), "http://"))
-	must(t, err)
+	testwant.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
 	_, err = io.WriteString(conn, route+" HTTP/1.1\r\nHost: a\r\nHookline-Workspace: acme\r\nAuthorization: Bearer "+testserver.AdminKey+"\r\n"+rest)
-	must(t, err)
+	testwant.NoError(t, err)
 	return conn.(*net.TCPConn), bufio.NewReader(conn)
 }
 
 func status(t *testing.T, answers *bufio.Reader) int {
 	t.Helper()
 	response, err := http.ReadResponse(answers, nil)
-	must(t, err)
+	testwant.NoError(t, err)
 	return response.StatusCode
 }

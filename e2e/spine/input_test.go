@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -97,7 +98,7 @@ func TestABodyIsReadAsJSONWhateverItsContentTypeOrByteOrderMark(t *testing.T) {
 			c, event := acme.With("Content-Type", kind), `{"type":"a","data": `+data+" }\r\n"
 			c.Call("PUT /v1/workspaces/acme", mark+`{"name":"a"}`).Want(http.StatusOK)
 			c.Call("POST /v1/events", mark+event).Want(http.StatusAccepted)
-			c.Call("POST /v1/events/batch", mark+batchOf(1, event)).Want(http.StatusAccepted)
+			c.Call("POST /v1/events/batch", mark+testserver.Batch(1, event)).Want(http.StatusAccepted)
 		}
 	}
 	if n := strings.Count(string(acme.Call("GET /v1/events", "").Body), `"data":`+data+"}"); n != 16 {
@@ -129,7 +130,7 @@ func TestABodyPastItsLimitOrCutShortIsRefusedWithoutWaitingForTheRest(t *testing
 	} {
 		conn, answers := send(t, s, "POST /v1/"+c.path, c.rest)
 		if c.hangUp {
-			must(t, conn.CloseWrite())
+			testwant.NoError(t, conn.CloseWrite())
 		}
 		if got := status(t, answers); got != c.want {
 			t.Errorf("%s %.60q: got %d, want %d", c.path, c.rest, got, c.want)

@@ -7,23 +7,20 @@ import (
 	"time"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
-
-func newKey(admin testserver.Caller, workspace string) wire.KeyWithSecret {
-	return testserver.Read[wire.KeyWithSecret](admin.Call("POST /v1/workspaces/"+workspace+"/keys", ""))
-}
 
 func TestEachKindOfKeyOpensOnlyItsOwnRoutes(t *testing.T) {
 	testserver.Each(t, func(t *testing.T, s *testserver.Server) {
 		s.Workspace("acme", `{}`)
-		keys := []string{testserver.AdminKey, testserver.PublishKey, testserver.GatewayKey, newKey(s.Caller, "acme").Secret, "hk_live_unknown", ""}
+		keys := []string{testserver.AdminKey, testserver.PublishKey, testserver.GatewayKey, s.NewKey("acme", "").Secret, "hk_live_unknown", ""}
 		for _, c := range []struct {
 			route, body string
 			want        []int
 		}{
 			{"POST /v1/events", `{"type":"a","data":1}`, []int{202, 202, 403, 403, 401, 401}},
-			{"POST /v1/events/batch", batchOf(1, `{"type":"a","data":1}`), []int{202, 202, 403, 403, 401, 401}},
+			{"POST /v1/events/batch", testserver.Batch(1, `{"type":"a","data":1}`), []int{202, 202, 403, 403, 401, 401}},
 			{"GET /v1/events", "", []int{200, 403, 200, 200, 401, 401}},
 			{"GET /v1/webhooks", "", []int{200, 403, 200, 200, 401, 401}},
 			{"GET /v1/workspaces", "", []int{200, 403, 403, 403, 401, 401}},
@@ -50,7 +47,7 @@ func TestAWorkspaceKeySeesOnlyItsWorkspaceUntilItIsRevoked(t *testing.T) {
 		s.Workspace("acme", `{}`)
 		other := s.Workspace("other", `{}`)
 		id, event := other.Endpoint(s.Receiver().URL("/")).Endpoint.ID, other.Publish("a", `1`).ID
-		key := newKey(s.Caller, "acme")
+		key := s.NewKey("acme", "")
 		acme := s.Key(key.Secret)
 		for _, route := range []string{
 			"GET /v1/webhooks/" + id, "DELETE /v1/webhooks/" + id, "POST /v1/webhooks/" + id + "/rotate-secret",
@@ -76,12 +73,12 @@ func TestAKeyThatCallsTooOftenIsToldHowLongToWait(t *testing.T) {
 	t.Parallel()
 	s := testserver.Start(t, "")
 	under(s.Caller, `{"callsPerMinute":1}`)
-	acme := s.Key(newKey(s.Caller, "acme").Secret)
+	acme := s.Key(s.NewKey("acme", "").Secret)
 	acme.Call("GET /v1/webhooks", "").Want(http.StatusOK)
 	answer := acme.Call("GET /v1/webhooks", "")
 	answer.Refused(429, wire.RateLimited, "Retry-After")
 	wait, err := time.ParseDuration(answer.Header.Get("Retry-After") + "s")
-	must(t, err)
+	testwant.NoError(t, err)
 	s.Advance(wait)
 	acme.Call("GET /v1/webhooks", "").Want(http.StatusOK)
 }
@@ -91,12 +88,12 @@ func TestAWorkspaceIsChangedFieldByFieldAndComesBackEmptyAfterADelete(t *testing
 		for _, id := range []string{"b", "a|1@x:y", "B", "a"} {
 			s.Workspace(id, `{"name":"Zoë & <Co>"}`)
 		}
-		same(t, "the list", each(walk[wire.Workspace](s.Caller, "/v1/workspaces?limit=2"), func(w wire.Workspace) string { return w.ID }),
+		same(t, "the list", each(testserver.All[wire.Workspace](s.Caller, "/v1/workspaces?limit=2"), func(w wire.Workspace) string { return w.ID }),
 			"B", "a", "a|1@x:y", "b")
 		if w := testserver.Read[wire.Workspace](s.Call("PUT /v1/workspaces/a", `{"paused":true}`)); w.Name != "Zoë & <Co>" || !w.Paused || w.Policy != "default" {
 			t.Errorf("the workspace is %+v", w)
 		}
-		a, key := s.In("a"), newKey(s.Caller, "a").Secret
+		a, key := s.In("a"), s.NewKey("a", "").Secret
 		a.Endpoint(s.Receiver().URL("/"))
 		a.Publish("a", `1`, `"id":"own"`)
 		s.Call("DELETE /v1/workspaces/a", "").Want(http.StatusOK)

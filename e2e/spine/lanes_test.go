@@ -12,12 +12,6 @@ import (
 	"github.com/hookline-dev/hookline/wire"
 )
 
-func publishThousands(c testserver.Caller, thousands int, eventType string) {
-	for range thousands {
-		c.Call("POST /v1/events/batch", batchOf(1000, `{"type":"`+eventType+`","data":1}`)).Want(http.StatusAccepted)
-	}
-}
-
 func TestAHungEndpointWithFiveThousandWaitingHoldsUpNoOther(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, databaseURL string) {
 		s := testbinary.Serve(t, databaseURL)
@@ -25,7 +19,7 @@ func TestAHungEndpointWithFiveThousandWaitingHoldsUpNoOther(t *testing.T) {
 		hung.Hang()
 		id := acme.Endpoint(hung.URL("/")).Endpoint.ID
 		acme.Endpoint(healthy.URL("/"), `"events":["both"]`)
-		publishThousands(acme, 5, "backlog")
+		acme.PublishMany(5000, "backlog", "1")
 		hung.Nth(4)
 		for range 50 {
 			event := acme.Publish("both", `1`)
@@ -43,7 +37,7 @@ func TestTenThousandEventsFiftyAtATimeUseAboutFiftyConnections(t *testing.T) {
 	receiver, acme := s.Receiver(), s.Workspace("acme", `{}`)
 	acme.Endpoint(receiver.URL("/"), `"maxInFlight":50`)
 	for n := range 10 {
-		publishThousands(acme, 1, "a")
+		acme.PublishMany(1000, "a", "1")
 		receiver.Nth(1000*n + 500)
 	}
 	receiver.Nth(10_000)
@@ -66,7 +60,7 @@ func TestALaneWidensWithEachSuccessAndNarrowsUnderOverload(t *testing.T) {
 		}
 	})
 	id := acme.Endpoint(receiver.URL("/")).Endpoint.ID
-	acme.Call("POST /v1/events/batch", batchOf(100, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
+	acme.Call("POST /v1/events/batch", testserver.Batch(100, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
 	answered := 0
 	answer := func(status, n int) {
 		for range n {
@@ -135,7 +129,7 @@ func TestADeletedEndpointGetsNothingMore(t *testing.T) {
 		receiver.Status(http.StatusInternalServerError)
 		release := receiver.Hang()
 		id := acme.Endpoint(receiver.URL("/")).Endpoint.ID
-		acme.Call("POST /v1/events/batch", batchOf(200, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
+		acme.Call("POST /v1/events/batch", testserver.Batch(200, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
 		receiver.Nth(4)
 		if got := testserver.Read[wire.Deleted](acme.Call("DELETE /v1/webhooks/"+id, "")); got != (wire.Deleted{ID: id, Deleted: true}) {
 			t.Errorf("the answer is %+v", got)

@@ -26,7 +26,7 @@ func TestEventsAreListedNewestFirstAndFilteredByTheirTimeOfAcceptance(t *testing
 			"": "4 3 2 1", "limit=1": "4 3 2 1", "limit=3": "4 3 2 1", "type=order.paid&limit=1": "4 1", "type=order.*": "4 3 1",
 			"profileId=p": "4 2", "since=" + between: "4 3", "until=" + between + "&limit=1": "2 1", "type=none": "",
 		} {
-			same(t, query, each(walk[wire.Event](acme, "/v1/events?"+query), eventID), strings.Fields(want)...)
+			same(t, query, each(testserver.All[wire.Event](acme, "/v1/events?"+query), eventID), strings.Fields(want)...)
 		}
 		if next := page[wire.Event](acme, "/v1/events?limit=4").Next; next != nil {
 			t.Errorf("a full last page has the cursor %s", *next)
@@ -35,11 +35,11 @@ func TestEventsAreListedNewestFirstAndFilteredByTheirTimeOfAcceptance(t *testing
 			t.Errorf("an empty list is %s", body)
 		}
 
-		acme.Call("POST /v1/events/batch", batchOf(1000, `{"type":"noise","data":1}`)).Want(http.StatusAccepted)
+		acme.Call("POST /v1/events/batch", testserver.Batch(1000, `{"type":"noise","data":1}`)).Want(http.StatusAccepted)
 		if first := page[wire.Event](acme, "/v1/events?type=user.made"); len(first.Data) != 0 || first.Next == nil {
 			t.Errorf("one page examined more than 1,000 events: %+v", first)
 		}
-		same(t, "a rare type", each(walk[wire.Event](acme, "/v1/events?type=user.made"), eventID), "2")
+		same(t, "a rare type", each(testserver.All[wire.Event](acme, "/v1/events?type=user.made"), eventID), "2")
 	})
 }
 
@@ -68,7 +68,7 @@ func TestAFeedSkipsAndRepeatsNothingWhileOthersPublish(t *testing.T) {
 			followed, cursor = append(followed, each(got.Data, eventID)...), *got.Next
 		}
 		slices.Reverse(followed)
-		same(t, "the feed", followed, each(walk[wire.Event](acme, "/v1/events?"), eventID)...)
+		same(t, "the feed", followed, each(testserver.All[wire.Event](acme, "/v1/events?"), eventID)...)
 		if end := page[wire.Event](acme, "/v1/events?order=asc&cursor="+cursor); len(end.Data) != 0 || *end.Next != cursor {
 			t.Errorf("the end of the feed is %+v", end)
 		}
@@ -102,7 +102,7 @@ func TestTheAttemptLogSaysWhatHappenedAndWhatComesNext(t *testing.T) {
 			"limit=1": "bad2 good1 bad1", "eventId=bad&limit=1": "bad2 bad1", "outcome=delivered": "bad2 good1",
 			"since=" + later: "bad2", "until=" + later: "good1 bad1", "eventId=none": "",
 		} {
-			log := walk[wire.Attempt](acme, "/v1/webhooks/"+id+"/attempts?"+query)
+			log := testserver.All[wire.Attempt](acme, "/v1/webhooks/"+id+"/attempts?"+query)
 			same(t, query, each(log, func(a wire.Attempt) string { return fmt.Sprint(a.EventID, a.Attempt) }), strings.Fields(want)...)
 		}
 	})

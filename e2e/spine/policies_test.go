@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -30,7 +31,7 @@ func TestAPolicyMergesMapsReplacesListsAndRemovesNulls(t *testing.T) {
 		same(t, "the headers", sent(), "e0", "order.paid", "1", "", "Hookline/1")
 		s.Call("PUT /v1/policies/base", `{"userAgent":"Acme/2"}`).Want(http.StatusOK)
 		same(t, "after a change of its base", sent(), "e1", "", "1", "", "Acme/2")
-		same(t, "the list", each(walk[wire.Policy](s.Caller, "/v1/policies?limit=2"), func(p wire.Policy) string { return string(p["name"]) }),
+		same(t, "the list", each(testserver.All[wire.Policy](s.Caller, "/v1/policies?limit=2"), func(p wire.Policy) string { return string(p["name"]) }),
 			`"base"`, `"default"`, `"own"`, `"standard"`, `"system-zero"`)
 	})
 }
@@ -68,7 +69,7 @@ func TestASchemaKeepsItsExtremeNumbersAndStillValidates(t *testing.T) {
 		acme := under(s.Caller, `{"eventTypes":{"a":{"schema":{"type":"number","minimum":`+lowest+`}}}}`)
 		s.Restart()
 		var schema struct{ Minimum json.Number }
-		must(t, json.Unmarshal(page[wire.EventType](acme, "/v1/event-types").Data[0].Schema, &schema))
+		testwant.NoError(t, json.Unmarshal(page[wire.EventType](acme, "/v1/event-types").Data[0].Schema, &schema))
 		if shown := string(s.Call("GET /v1/policies/own", "").Body); schema.Minimum != lowest || strings.Count(shown, lowest) != 2 {
 			t.Errorf("it reads back as %s in %s", schema.Minimum, shown)
 		}

@@ -40,7 +40,7 @@ func TestAnEventGoesToTheEndpointsThatTakeItFromTheirCreationOn(t *testing.T) {
 			}
 		}
 		same(t, "the deliveries", slices.Sorted(slices.Values(got)), "/all one", "/all two", "/orders one", "/p1 one")
-		same(t, "the list", each(walk[wire.Endpoint](acme, "/v1/webhooks?limit=2"), func(e wire.Endpoint) string { return e.ID }), ids...)
+		same(t, "the list", each(testserver.All[wire.Endpoint](acme, "/v1/webhooks?limit=2"), func(e wire.Endpoint) string { return e.ID }), ids...)
 		if shown := string(acme.Call("GET /v1/webhooks", "").Body) + string(acme.Call("GET /v1/webhooks/"+ids[0], "").Body); strings.Contains(shown, "whsec_") {
 			t.Errorf("a secret shows in %s", shown)
 		}
@@ -104,7 +104,7 @@ func TestLimitsHoldToTheByteAndTheLevel(t *testing.T) {
 		const envelope = len(`{"id":"x","type":"a","at":"2027-01-02T15:04:05.000Z","profileId":null,"data":""}`)
 		return `{"id":"x","type":"a","data":"` + strings.Repeat("x", bytes-envelope) + `"}`
 	}
-	many := func(n int) string { return batchOf(n, `{"type":"a","data":1}`) }
+	many := func(n int) string { return testserver.Batch(n, `{"type":"a","data":1}`) }
 	for _, c := range []struct {
 		route  string
 		body   func(int) string

@@ -167,7 +167,7 @@ func TestRetriesAreSpreadByJitterAndPutOffByRetryAfter(t *testing.T) {
 	for i := range headers {
 		ids = append(ids, acme.Endpoint(receiver.URL("/"+strconv.Itoa(i))).Endpoint.ID)
 	}
-	acme.Call("POST /v1/events/batch", batchOf(20, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
+	acme.Call("POST /v1/events/batch", testserver.Batch(20, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
 	for i, minutes := range [][2]float64{{30, 30}, {38, 41}, {60, 60}, {9, 11}, {9, 11}} {
 		delays := map[time.Duration]bool{}
 		for _, a := range acme.Attempts(ids[i], 20) {

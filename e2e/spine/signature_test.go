@@ -18,6 +18,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -137,14 +138,14 @@ func TestNoSecretOrKeyIsOnDiskOrInTheLogAsText(t *testing.T) {
 	s := testserver.Start(t, "")
 	acme := s.Workspace("acme", `{}`)
 	made := acme.With(wire.HeaderIdempotencyKey, "k").Endpoint(s.Receiver().URL("/plain-marker"))
-	secrets := []string{made.Secret[len("whsec_"):], rotate(acme, made.Endpoint.ID, "").Secret[len("whsec_"):], newKey(s.Caller, "acme").Secret, testserver.AdminKey, testserver.SecretKey}
+	secrets := []string{made.Secret[len("whsec_"):], rotate(acme, made.Endpoint.ID, "").Secret[len("whsec_"):], s.NewKey("acme", "").Secret, testserver.AdminKey, testserver.SecretKey}
 	s.Stop()
 	files, err := filepath.Glob(filepath.Join(s.Settings.Data, "*"))
-	must(t, err)
+	testwant.NoError(t, err)
 	all := []byte(s.Log())
 	for _, file := range files {
 		content, err := os.ReadFile(file)
-		must(t, err)
+		testwant.NoError(t, err)
 		all = append(all, content...)
 	}
 	if !bytes.Contains(all, []byte("plain-marker")) {

@@ -7,25 +7,17 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/ncruces/go-sqlite3"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/hookline-dev/hookline/internal/store"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func same[T comparable](t *testing.T, what string, got []T, want ...T) {
 	t.Helper()
@@ -51,7 +43,7 @@ func outcome(a wire.Attempt) string { return a.Outcome }
 func verifies(t *testing.T, secret string, r testnet.Request) bool {
 	t.Helper()
 	verifier, err := standardwebhooks.NewWebhook(secret)
-	must(t, err)
+	testwant.NoError(t, err)
 	return verifier.Verify(r.Body, r.Header) == nil
 }
 
@@ -61,23 +53,8 @@ func under(admin testserver.Caller, policy string) testserver.Caller {
 	return admin.Workspace("acme", `{"policy":"own"}`)
 }
 
-func batchOf(n int, event string) string {
-	return `{"events":[` + strings.Repeat(","+event, n)[1:] + `]}`
-}
-
 func page[T any](c testserver.Caller, path string) wire.List[T] {
 	return testserver.Read[wire.List[T]](c.Call("GET "+path, ""))
-}
-
-// walk reads a list to its end. The path must have a query.
-func walk[T any](c testserver.Caller, path string) (all []T) {
-	for cursor := ""; ; {
-		got := page[T](c, path+cursor)
-		if all = append(all, got.Data...); got.Next == nil {
-			return all
-		}
-		cursor = "&cursor=" + *got.Next
-	}
 }
 
 func endpoint(c testserver.Caller, id string) wire.Endpoint {
@@ -87,7 +64,7 @@ func endpoint(c testserver.Caller, id string) wire.Endpoint {
 func asJSON[T any](t *testing.T, value T) string {
 	t.Helper()
 	text, err := json.Marshal(value)
-	must(t, err)
+	testwant.NoError(t, err)
 	return string(text)
 }
 
@@ -95,15 +72,12 @@ func asJSON[T any](t *testing.T, value T) string {
 func execute(t *testing.T, data, databaseURL, sql string) {
 	t.Helper()
 	if databaseURL != "" {
-		conn, err := pgx.Connect(t.Context(), databaseURL)
-		must(t, err)
-		defer conn.Close(t.Context())
-		_, err = conn.Exec(t.Context(), sql)
-		must(t, err)
+		_, err := testserver.Connect(t, databaseURL).Exec(t.Context(), sql)
+		testwant.NoError(t, err)
 		return
 	}
 	conn, err := sqlite3.Open(filepath.Join(data, store.FileName))
-	must(t, err)
+	testwant.NoError(t, err)
 	defer conn.Close()
-	must(t, conn.Exec(fmt.Sprintf("PRAGMA busy_timeout = %d; %s", testnet.Patience.Milliseconds(), sql)))
+	testwant.NoError(t, conn.Exec(fmt.Sprintf("PRAGMA busy_timeout = %d; %s", testnet.Patience.Milliseconds(), sql)))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -63,7 +64,7 @@ func TestDevPrintsLinesThatWorkAndTakesAnotherPortWhenItsOwnIsBusy(t *testing.T)
 		dev.Stop()
 	}
 	entries, err := os.ReadDir(filepath.Join(dir, "hookline-data"))
-	must(t, err)
+	testwant.NoError(t, err)
 	same(t, "beside serve's data", each(entries, fs.DirEntry.Name), "dev")
 }
 
@@ -115,10 +116,10 @@ func TestTheDataDirectoryIsPrivateAndServesOneProcess(t *testing.T) {
 
 	data := filepath.Join(dir, "hookline-data")
 	key, err := os.ReadFile(filepath.Join(data, "admin.key"))
-	must(t, err)
+	testwant.NoError(t, err)
 	admin := testserver.NewCaller(t, url, strings.TrimSpace(string(key)))
 	admin.Workspace("acme", `{}`).Publish("a", `1`)
-	must(t, filepath.Walk(data, func(path string, info fs.FileInfo, err error) error {
+	testwant.NoError(t, filepath.Walk(data, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has the mode %v", filepath.Base(path), info.Mode())
 		}
@@ -126,7 +127,7 @@ func TestTheDataDirectoryIsPrivateAndServesOneProcess(t *testing.T) {
 	}))
 
 	first.Kill()
-	must(t, os.WriteFile(filepath.Join(data, "admin.key"), []byte("\uFEFF"+strings.TrimSpace(string(key))+"\r\n"), 0o600)) // as Notepad saves it
+	testwant.NoError(t, os.WriteFile(filepath.Join(data, "admin.key"), []byte("\uFEFF"+strings.TrimSpace(string(key))+"\r\n"), 0o600)) // as Notepad saves it
 	admin.MoveTo(startIn(t, dir, args...).Listening())
 	admin.Call("GET /v1/workspaces/acme", "").Want(http.StatusOK)
 }
@@ -217,7 +218,7 @@ func TestWithACertificateTheAPISpeaksOnlyModernTLS(t *testing.T) {
 	t.Parallel()
 	s := testbinary.New(t, "")
 	cert, file := s.CA.Server("127.0.0.1"), filepath.Join(t.TempDir(), "both.pem")
-	must(t, os.WriteFile(file, []byte(cert.CertPEM+cert.KeyPEM), 0o600))
+	testwant.NoError(t, os.WriteFile(file, []byte(cert.CertPEM+cert.KeyPEM), 0o600))
 	s.Flags = []string{"--tls-cert", file, "--tls-key", file}
 	s.Start()
 	address := strings.TrimPrefix(s.URL(), "https://")
@@ -225,7 +226,7 @@ func TestWithACertificateTheAPISpeaksOnlyModernTLS(t *testing.T) {
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: s.CA.Pool}, DisableKeepAlives: true}}
 	for url, want := range map[string]int{s.URL(): http.StatusOK, "http://" + address: http.StatusBadRequest} {
 		response, err := client.Get(url + "/healthz")
-		must(t, err)
+		testwant.NoError(t, err)
 		if response.Body.Close(); response.StatusCode != want {
 			t.Errorf("%s answers %d", url, response.StatusCode)
 		}

@@ -119,7 +119,7 @@ func TestEveryAcceptedEventArrivesDespiteSIGKILLUnderLoad(t *testing.T) {
 			}
 		}
 		batches := map[string]int{}
-		for _, event := range walk[wire.Event](acme, "/v1/events?") {
+		for _, event := range testserver.All[wire.Event](acme, "/v1/events?") {
 			if event.ProfileID != nil {
 				batches[*event.ProfileID]++
 			}
@@ -151,7 +151,7 @@ func TestCleanStopsUnderLoadLoseAndRepeatNothing(t *testing.T) {
 				t.Errorf("%s came %d times", id, requests)
 			}
 		}
-		if logged := len(walk[wire.Attempt](acme, "/v1/webhooks/"+id+"/attempts?outcome=delivered")); logged != receiver.Count() {
+		if logged := len(testserver.All[wire.Attempt](acme, "/v1/webhooks/"+id+"/attempts?outcome=delivered")); logged != receiver.Count() {
 			t.Errorf("%d requests, and %d in the log", receiver.Count(), logged)
 		}
 	})
@@ -163,7 +163,7 @@ func TestAStopWaitsForAttemptsInFlightAndRecordsThem(t *testing.T) {
 		receiver, acme := s.Receiver(), s.Workspace("acme", `{}`)
 		id := acme.Endpoint(receiver.URL("/")).Endpoint.ID
 		release := receiver.Hang()
-		acme.Call("POST /v1/events/batch", batchOf(3, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
+		acme.Call("POST /v1/events/batch", testserver.Batch(3, `{"type":"a","data":1}`)).Want(http.StatusAccepted)
 		receiver.Nth(3)
 		s.Signal(syscall.SIGTERM)
 		s.Await("stopping")

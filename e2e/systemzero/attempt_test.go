@@ -18,6 +18,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -36,16 +37,16 @@ func TestARetryKeepsItsBytesAndIsSignedAnewWithTheCurrentSecret(t *testing.T) {
 		c.closeStream()
 		first := receiver.Next()
 		between(t, signedAt(first, old), began, s.Now())
-		equal(t, "the request", first.Method+" "+first.Target, "POST /h?b=2&a=1")
-		equal(t, "the headers", fmt.Sprint(slices.Sorted(maps.Keys(first.Header))), "[Content-Length Content-Type User-Agent Webhook-Signature]")
-		equal(t, "their values", first.Header.Get("Content-Type")+" "+first.Header.Get("User-Agent"), "application/json SystemZero-Webhooks/1")
+		testwant.Equal(t, "the request", first.Method+" "+first.Target, "POST /h?b=2&a=1")
+		testwant.Equal(t, "the headers", fmt.Sprint(slices.Sorted(maps.Keys(first.Header))), "[Content-Length Content-Type User-Agent Webhook-Signature]")
+		testwant.Equal(t, "their values", first.Header.Get("Content-Type")+" "+first.Header.Get("User-Agent"), "application/json SystemZero-Webhooks/1")
 
 		current := parse(c.Call("POST "+root+"/"+id+"/rotate-secret", "")).Get("secret").Str
 		s.Advance(time.Hour)
 		close(rotated)
 		second := receiver.Next()
 		between(t, signedAt(second, current), began.Add(time.Hour), s.Now())
-		equal(t, "the second body", string(second.Body), string(first.Body))
+		testwant.Equal(t, "the second body", string(second.Body), string(first.Body))
 	})
 }
 
@@ -141,8 +142,8 @@ func TestEachLimitOfAnAttemptHoldsOnBothSidesOfItsEdge(t *testing.T) {
 			}
 			customers[i].Call("DELETE "+root+"/"+ids[i], "").Want(http.StatusOK)
 		}
-		equal(t, "connections after a redirect or a refused name", untouched.Connections(), 0)
-		equal(t, "the timeout", parse(s.Call("GET /v1/policies/system-zero", "")).Get("effective.timeout").Str, "5s")
+		testwant.Equal(t, "connections after a redirect or a refused name", untouched.Connections(), 0)
+		testwant.Equal(t, "the timeout", parse(s.Call("GET /v1/policies/system-zero", "")).Get("effective.timeout").Str, "5s")
 	})
 }
 
@@ -164,7 +165,7 @@ func TestAnEventGetsEightAttemptsOnTheScheduleAndEndsAsADeadLetter(t *testing.T)
 				t.Errorf("attempt %d came %v early", n, due.Sub(arrived))
 			}
 			if n == 8 {
-				equal(t, "a ninth is planned", next != nil, false)
+				testwant.Equal(t, "a ninth is planned", next != nil, false)
 				break
 			}
 			if due = next.Time; due.Sub(arrived) < longest/2-time.Millisecond || due.Sub(s.Now()) > longest {
@@ -175,15 +176,15 @@ func TestAnEventGetsEightAttemptsOnTheScheduleAndEndsAsADeadLetter(t *testing.T)
 			}
 			s.Advance(max(0, due.Sub(s.Now())-20*time.Millisecond))
 		}
-		equal(t, "deliveries left", stored(t, s, "SELECT count(*) FROM deliveries"), 0)
+		testwant.Equal(t, "deliveries left", stored(t, s, "SELECT count(*) FROM deliveries"), 0)
 		for i, row := range c.log(id) {
 			want := fmt.Sprintf(`[%d,"http_error",503]`, 8-i)
 			if i == 0 {
 				want = `[8,"dead_letter",503]`
 			}
-			equal(t, "a row", row.Get("[attempt,outcome,status_code]").Raw, want)
+			testwant.Equal(t, "a row", row.Get("[attempt,outcome,status_code]").Raw, want)
 		}
-		equal(t, "requests", receiver.Count(), 8)
+		testwant.Equal(t, "requests", receiver.Count(), 8)
 	})
 }
 
@@ -192,15 +193,15 @@ func TestFailuresNeitherPauseNorDisableAndKeysCannotResend(t *testing.T) {
 		receiver := s.Receiver()
 		receiver.Status(http.StatusGone)
 		id, _ := c.create(receiver.URL("/"))
-		event := publishMany(c.operator, 40, "stream.closed", closedData)[0]
+		event := c.operator.PublishMany(40, "stream.closed", closedData)[0]
 		var delays []time.Duration
 		for _, a := range c.operator.Attempts(id, 40) {
 			delays = append(delays, a.NextAttemptAt.Sub(a.At.Time)>>(a.Attempt-1))
 		}
-		equal(t, "the delays are random", slices.Max(delays)-slices.Min(delays) > 100*time.Millisecond, true)
+		testwant.Equal(t, "the delays are random", slices.Max(delays)-slices.Min(delays) > 100*time.Millisecond, true)
 		s.Advance(6 * day)
 		c.operator.Attempts(id, 80)
-		equal(t, "the endpoint", parse(c.operator.Call("GET /v1/webhooks/"+id, "")).Get("endpoint.[status,breaker]").Raw, `["active","closed"]`)
+		testwant.Equal(t, "the endpoint", parse(c.operator.Call("GET /v1/webhooks/"+id, "")).Get("endpoint.[status,breaker]").Raw, `["active","closed"]`)
 		for _, route := range []string{"/replay", "/test"} {
 			c.Call("POST /v1/webhooks/"+id+route, `{"eventIds":["`+event.ID+`"]}`).Refused(http.StatusForbidden, wire.Forbidden)
 		}
@@ -215,31 +216,31 @@ func TestADeliveryThatOutlivesItsEventEndsWithNoRequestAndNoRow(t *testing.T) {
 		c.closeStream()
 		s.Advance(7 * day)
 		s.Workspace(c.id, `{"paused":false}`)
-		equal(t, "what the operator sees", c.operator.Attempts(id, 1)[0].Outcome, "expired")
-		equal(t, "rows", len(c.log(id)), 0)
-		equal(t, "requests", receiver.Count(), 0)
+		testwant.Equal(t, "what the operator sees", c.operator.Attempts(id, 1)[0].Outcome, "expired")
+		testwant.Equal(t, "rows", len(c.log(id)), 0)
+		testwant.Equal(t, "requests", receiver.Count(), 0)
 	})
 }
 
 func TestTheLogKeepsTheNewestThousandAttemptsForSevenDays(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server, c customer) {
 		id, _ := c.create(s.Receiver().URL("/"))
-		publishMany(c.operator, 1100, "stream.closed", closedData)
+		c.operator.PublishMany(1100, "stream.closed", closedData)
 		awaitRows(t, s, "deliveries", 0)
 		s.Advance(day)
 		last := c.closeStream()
 		awaitRows(t, s, "deliveries", 0)
 		for query, want := range map[string]int64{"": 100, "?limit=100": 100, "?limit=20": 20, "?limit=1": 1} {
 			log := parse(c.Call("GET "+root+"/"+id+"/deliveries"+query, ""))
-			equal(t, "rows for "+query, log.Get("data.#").Int(), want)
-			equal(t, "the first", log.Get("data.0.event_id").Str, last.ID)
+			testwant.Equal(t, "rows for "+query, log.Get("data.#").Int(), want)
+			testwant.Equal(t, "the first", log.Get("data.0.event_id").Str, last.ID)
 		}
 		s.Advance(time.Minute)
 		awaitRows(t, s, "attempts", 1000)
 		s.Advance(6 * day)
-		equal(t, "rows after seven days", len(c.log(id)), 1)
+		testwant.Equal(t, "rows after seven days", len(c.log(id)), 1)
 		s.Advance(day)
-		equal(t, "rows after eight", len(c.log(id)), 0)
+		testwant.Equal(t, "rows after eight", len(c.log(id)), 0)
 		awaitRows(t, s, "attempts", 0)
 	})
 }
@@ -275,19 +276,19 @@ func TestNoSecretResponseOrFailureTextReachesTheFilesOrTheLog(t *testing.T) {
 			t.Helper()
 			all := append(files(t, s), s.Log()...)
 			for _, text := range texts {
-				equal(t, fmt.Sprintf("%q is kept", text), bytes.Contains(all, []byte(text)), false)
+				testwant.Equal(t, fmt.Sprintf("%q is kept", text), bytes.Contains(all, []byte(text)), false)
 			}
 		}
-		equal(t, "the failure texts", strings.Join(fail(c), ""), "")
+		testwant.Equal(t, "the failure texts", strings.Join(fail(c), ""), "")
 		wantNone(append(banned, "certificate", "redirect"))
-		equal(t, "the log shows a URL", strings.Contains(s.Log(), "private-path"), false)
+		testwant.Equal(t, "the log shows a URL", strings.Contains(s.Log(), "private-path"), false)
 
 		// The standard policy keeps those texts, which shows that the search would find them.
 		control := customer{t: t, operator: s.Workspace("control", `{}`)}
 		matches(t, strings.Join(fail(control), " "), "redirect.*certificate")
 		all := files(t, s)
 		for _, text := range []string{"words-in-a-header", "words-in-a-body", "certificate", "redirect"} {
-			equal(t, text+" is found", bytes.Contains(all, []byte(text)), true)
+			testwant.Equal(t, text+" is found", bytes.Contains(all, []byte(text)), true)
 		}
 		wantNone(banned[2:])
 	})

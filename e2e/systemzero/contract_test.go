@@ -1,6 +1,7 @@
 package systemzero
 
 import (
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"path"
 	"path/filepath"
@@ -42,7 +43,7 @@ var contract = []struct{ row, rule, tests string }{
 }
 
 func TestEveryRuleOfTheContractNamesTestsThatExist(t *testing.T) {
-	equal(t, "rules", len(contract), 15)
+	testwant.Equal(t, "rules", len(contract), 15)
 	for i, rule := range contract {
 		if rule.row != "Z"+strconv.Itoa(i+1) || rule.tests == "" {
 			t.Errorf("%s is out of place or has no test", rule.row)
@@ -61,10 +62,10 @@ func exists(t *testing.T, test string) bool {
 		dir = "../../" + dir
 	}
 	paths, err := filepath.Glob(dir + "*_test.go")
-	must(t, err)
+	testwant.NoError(t, err)
 	for _, file := range paths {
 		source, err := os.ReadFile(file)
-		must(t, err)
+		testwant.NoError(t, err)
 		if strings.Contains(string(source), "\nfunc "+name+"(t *testing.T)") {
 			return true
 		}

@@ -1,9 +1,6 @@
 package systemzero
 
 import (
-	"bytes"
-	"context"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -12,6 +9,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/store"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 // session is a connection to a PostgreSQL database.
@@ -22,21 +20,18 @@ type session struct {
 
 func connect(t testing.TB, url string) session {
 	t.Helper()
-	conn, err := pgx.Connect(t.Context(), url)
-	must(t, err)
-	t.Cleanup(func() { conn.Close(context.Background()) })
-	return session{conn, t}
+	return session{testserver.Connect(t, url), t}
 }
 
 func (s session) exec(sql string, args ...any) {
 	s.t.Helper()
 	_, err := s.Exec(s.t.Context(), sql, args...)
-	must(s.t, err)
+	testwant.NoError(s.t, err)
 }
 
 func ask[T any](s session, sql string, args ...any) (value T) {
 	s.t.Helper()
-	must(s.t, s.QueryRow(s.t.Context(), sql, args...).Scan(&value))
+	testwant.NoError(s.t, s.QueryRow(s.t.Context(), sql, args...).Scan(&value))
 	return value
 }
 
@@ -49,14 +44,14 @@ func stored(t testing.TB, s *testserver.Server, sql string) int {
 		return ask[int](db, sql)
 	}
 	db, err := sqlite3.OpenFlags(filepath.Join(s.Settings.Data, store.FileName), sqlite3.OPEN_READONLY)
-	must(t, err)
+	testwant.NoError(t, err)
 	defer db.Close()
-	must(t, db.Exec("PRAGMA busy_timeout = 10000"))
+	testwant.NoError(t, db.Exec("PRAGMA busy_timeout = 10000"))
 	query, _, err := db.Prepare(sql)
-	must(t, err)
+	testwant.NoError(t, err)
 	defer query.Close()
 	query.Step()
-	must(t, query.Err())
+	testwant.NoError(t, query.Err())
 	return query.ColumnInt(0)
 }
 
@@ -75,13 +70,5 @@ func files(t *testing.T, s *testserver.Server) []byte {
 		return ask[[]byte](db, `SELECT string_agg(pg_read_binary_file(pg_relation_filepath(oid)), '')
 			FROM pg_class WHERE oid >= 16384 AND relkind IN ('r', 'i', 't')`)
 	}
-	paths, err := filepath.Glob(filepath.Join(s.Settings.Data, "*"))
-	must(t, err)
-	var all bytes.Buffer
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		must(t, err)
-		all.Write(text)
-	}
-	return all.Bytes()
+	return s.DataFiles()
 }

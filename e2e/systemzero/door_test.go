@@ -20,6 +20,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -39,7 +40,7 @@ func refused(t *testing.T, a testserver.Answer, status int, code wire.Code) {
 	t.Helper()
 	a.Refused(status, code)
 	hasFields(t, parse(a).Get("error"), "code details message")
-	equal(t, "Cache-Control", a.Header.Get("Cache-Control"), "no-store")
+	testwant.Equal(t, "Cache-Control", a.Header.Get("Cache-Control"), "no-store")
 }
 
 func saysWhenToRetry(t *testing.T, a testserver.Answer) time.Duration {
@@ -52,7 +53,7 @@ func saysWhenToRetry(t *testing.T, a testserver.Answer) time.Duration {
 func TestTheFiveCurlCommandsOfTheManualWork(t *testing.T) {
 	testneed.Program(t, "curl")
 	manual, err := os.ReadFile("../../docs/system-zero.md")
-	must(t, err)
+	testwant.NoError(t, err)
 	commands := regexp.MustCompile(`(?m)^curl (?:.*\\\n)*.*`).FindAllString(string(manual), -1)
 	if len(commands) != 5 {
 		t.Fatalf("the manual has %d curl commands", len(commands))
@@ -65,7 +66,7 @@ func TestTheFiveCurlCommandsOfTheManualWork(t *testing.T) {
 			sh := exec.CommandContext(t.Context(), "sh", "-c", command+` -sS -m 30 -w '\n%{http_code} %header{cache-control} %{content_type}'`)
 			sh.Env = []string{"PATH=" + os.Getenv("PATH"), "HOOKLINE=" + s.URL(), "API_KEY=" + c.key, "WEBHOOK_ID=" + id}
 			out, err := sh.Output()
-			must(t, err)
+			testwant.NoError(t, err)
 			matches(t, string(out), fmt.Sprintf("\n%d no-store application/json$", status))
 			body, _, _ := strings.Cut(string(out), "\n")
 			return gjson.Parse(body)
@@ -76,30 +77,30 @@ func TestTheFiveCurlCommandsOfTheManualWork(t *testing.T) {
 		id = made.Get("id").Str
 		matches(t, id+" "+made.Get("secret").Str, `^wh_\w+ whsec_[0-9a-f]{64}$`)
 		between(t, made.Get("created").Raw, began, s.Now())
-		equal(t, "the endpoint", made.Get("[object,url,events]").Raw, fmt.Sprintf(`["webhook_endpoint",%q,%s]`, target, allTypes))
+		testwant.Equal(t, "the endpoint", made.Get("[object,url,events]").Raw, fmt.Sprintf(`["webhook_endpoint",%q,%s]`, target, allTypes))
 
 		const public = "{id,object,url,events,created}"
-		equal(t, "the list", curl(commands[1], http.StatusOK).Raw, `{"object":"list","data":[`+made.Get(public).Raw+`]}`)
+		testwant.Equal(t, "the list", curl(commands[1], http.StatusOK).Raw, `{"object":"list","data":[`+made.Get(public).Raw+`]}`)
 
 		rotated := curl(commands[2], http.StatusOK)
 		hasFields(t, rotated, "created events id object secret url")
-		equal(t, "the rotated endpoint", rotated.Get(public).Raw, made.Get(public).Raw)
+		testwant.Equal(t, "the rotated endpoint", rotated.Get(public).Raw, made.Get(public).Raw)
 		matches(t, rotated.Get("secret").Str, `^whsec_[0-9a-f]{64}$`)
-		equal(t, "the secret is the same", rotated.Get("secret").Str == made.Get("secret").Str, false)
+		testwant.Equal(t, "the secret is the same", rotated.Get("secret").Str == made.Get("secret").Str, false)
 
 		event := c.closeStream()
 		c.awaitLog(id, 1)
 		log := curl(commands[3], http.StatusOK)
 		hasFields(t, log, "data object")
 		hasFields(t, log.Get("data.0"), "attempt created event_id latency_ms outcome status_code type")
-		equal(t, "the log", log.Get("[object,data.#,data.0.event_id,data.0.type,data.0.attempt,data.0.status_code,data.0.outcome]").Raw,
+		testwant.Equal(t, "the log", log.Get("[object,data.#,data.0.event_id,data.0.type,data.0.attempt,data.0.status_code,data.0.outcome]").Raw,
 			`["list",1,"`+event.ID+`","stream.closed",1,200,"delivered"]`)
 		between(t, log.Get("data.0.created").Raw, began, s.Now())
 
 		deleted := curl(commands[4], http.StatusOK)
 		hasFields(t, deleted, "deleted id")
-		equal(t, "the answer", deleted.Get("[id,deleted]").Raw, `["`+id+`",true]`)
-		equal(t, "the empty list", curl(commands[1], http.StatusOK).Get("data").Raw, "[]")
+		testwant.Equal(t, "the answer", deleted.Get("[id,deleted]").Raw, `["`+id+`",true]`)
+		testwant.Equal(t, "the empty list", curl(commands[1], http.StatusOK).Get("data").Raw, "[]")
 	})
 }
 
@@ -113,7 +114,7 @@ func TestAURLComesBackInItsNormalForm(t *testing.T) {
 			"https://127.0.0.1?q":                        "https://127.0.0.1/?q",
 			longest:                                      longest,
 		} {
-			equal(t, given, parse(c.Call("POST "+root, creation(given)).Want(http.StatusCreated)).Get("url").Str, want)
+			testwant.Equal(t, given, parse(c.Call("POST "+root, creation(given)).Want(http.StatusCreated)).Get("url").Str, want)
 		}
 	})
 }
@@ -140,7 +141,7 @@ func TestRoutesRefuseIdempotencyKeysQueriesAndLargeBodies(t *testing.T) {
 				refused(t, c.Call(one.route+"?limit=1", one.body), 400, "webhook_invalid")
 			}
 			refused(t, c.Call(one.route, fmt.Sprintf("%4097s", one.body)), 413, "payload_too_large")
-			equal(t, one.route, c.Call(one.route, one.body).Status/100, 2)
+			testwant.Equal(t, one.route, c.Call(one.route, one.body).Status/100, 2)
 		}
 	})
 }
@@ -182,7 +183,7 @@ func TestCreateTakesOnlyAGoodURLAndTheThreeTypes(t *testing.T) {
 
 func TestAWorkspaceHoldsFiveEndpointsAcrossKeysAndRaces(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server, c customer) {
-		body, keys := creation(s.Receiver().URL("/")), []testserver.Caller{c.Caller, s.Key(newKey(s, c.id, `{}`))}
+		body, keys := creation(s.Receiver().URL("/")), []testserver.Caller{c.Caller, s.Key(s.NewKey(c.id, `{}`).Secret)}
 		var made atomic.Int64
 		var calls sync.WaitGroup
 		for i := range 16 {
@@ -193,11 +194,11 @@ func TestAWorkspaceHoldsFiveEndpointsAcrossKeysAndRaces(t *testing.T) {
 			})
 		}
 		calls.Wait()
-		equal(t, "endpoints made", made.Load(), 5)
+		testwant.Equal(t, "endpoints made", made.Load(), 5)
 		a := c.Call("POST "+root, body)
 		refused(t, a, 429, "webhook_limit_exceeded")
-		equal(t, "details", parse(a).Get("error.details").Raw, `{"cause":"webhook_endpoint_limit","limit":5}`)
-		equal(t, "Retry-After", a.Header.Get("Retry-After")+a.Header.Get("Retry-After-Ms"), "")
+		testwant.Equal(t, "details", parse(a).Get("error.details").Raw, `{"cause":"webhook_endpoint_limit","limit":5}`)
+		testwant.Equal(t, "Retry-After", a.Header.Get("Retry-After")+a.Header.Get("Retry-After-Ms"), "")
 		c.Call("DELETE "+root+"/"+parse(c.Call("GET "+root, "")).Get("data.0.id").Str, "").Want(http.StatusOK)
 		c.Call("POST "+root, body).Want(http.StatusCreated)
 	})
@@ -217,9 +218,9 @@ func TestUnknownDeletedAndForeignIDsGetTheSameAnswer(t *testing.T) {
 				answers[string(a.Body)] = true
 			}
 		}
-		equal(t, "different answers", len(answers), 1)
-		equal(t, "our list", parse(c.Call("GET "+root, "")).Get("data").Raw, "[]")
-		equal(t, "their endpoint", parse(other.Call("GET "+root, "")).Get("data.0.id").Str, foreign)
+		testwant.Equal(t, "different answers", len(answers), 1)
+		testwant.Equal(t, "our list", parse(c.Call("GET "+root, "")).Get("data").Raw, "[]")
+		testwant.Equal(t, "their endpoint", parse(other.Call("GET "+root, "")).Get("data.0.id").Str, foreign)
 	})
 }
 
@@ -228,13 +229,13 @@ func TestDeleteRemovesWaitingDeliveriesAndTheLog(t *testing.T) {
 		receiver := s.Receiver()
 		receiver.Status(http.StatusInternalServerError)
 		id, _ := c.create(receiver.URL("/"))
-		publishMany(c.operator, 100, "stream.closed", closedData)
+		c.operator.PublishMany(100, "stream.closed", closedData)
 		c.awaitLog(id, 50)
 		c.Call("DELETE "+root+"/"+id, "").Want(http.StatusOK)
 		awaitRows(t, s, "jobs", 0)
 		s.Stop() // records the attempts that were in flight
 		for _, table := range []string{"endpoints", "deliveries", "attempts", "health"} {
-			equal(t, table, stored(t, s, "SELECT count(*) FROM "+table), 0)
+			testwant.Equal(t, table, stored(t, s, "SELECT count(*) FROM "+table), 0)
 		}
 	})
 }
@@ -250,7 +251,7 @@ func TestKeysThatMayNotManageAreRefusedOnEveryRoute(t *testing.T) {
 			for _, key := range []string{"", "hk_live_unknown"} {
 				refused(t, s.Key(key).Call(one.route, one.body), 401, "invalid_api_key")
 			}
-			for _, key := range []string{newKey(s, c.id, `{"kind":"playground"}`), newKey(s, "native", `{}`), testserver.PublishKey} {
+			for _, key := range []string{s.NewKey(c.id, `{"kind":"playground"}`).Secret, s.NewKey("native", `{}`).Secret, testserver.PublishKey} {
 				refused(t, s.Key(key).Call(one.route, one.body), 403, "auth_error")
 			}
 			refused(t, suspended.Call(one.route, one.body), 403, "account_suspended")
@@ -277,7 +278,7 @@ func TestAKeyThatCallsTooOftenIsToldHowLongToWait(t *testing.T) {
 // relayed gives a URL that reaches a database through a relay.
 func relayed(t *testing.T, database string) (*testnet.Server, string) {
 	address, err := url.Parse(database)
-	must(t, err)
+	testwant.NoError(t, err)
 	relay := testnet.NewRelay(t, address.Host)
 	address.Host = relay.Addr()
 	return relay, address.String()
@@ -305,17 +306,17 @@ func TestEveryKeyManagesEveryEndpointAndItOutlastsItsMaker(t *testing.T) {
 		member := func(user string) customer {
 			s.Call("PUT /v1/workspaces/acme/members/"+user, `{"email":"`+user+`@acme.test","role":"member","profileIds":["`+user+`"]}`).Want(http.StatusOK)
 			as := c
-			as.Caller = s.Key(newKey(s, c.id, `{"userId":"`+user+`"}`))
+			as.Caller = s.Key(s.NewKey(c.id, `{"userId":"`+user+`"}`).Secret)
 			return as
 		}
 		maker, colleague := member("maker"), member("colleague")
 		id, _ := maker.create(receiver.URL("/"))
-		equal(t, "a colleague's list", parse(colleague.Call("GET "+root, "")).Get("data.0.url").Str, receiver.URL("/"))
+		testwant.Equal(t, "a colleague's list", parse(colleague.Call("GET "+root, "")).Get("data.0.url").Str, receiver.URL("/"))
 		s.Call("DELETE /v1/workspaces/acme/members/maker", "").Want(http.StatusOK)
 		s.Advance(400 * day)
 		c.closeStream()
-		equal(t, "rows in a colleague's log", len(colleague.awaitLog(id, 1)), 1)
-		equal(t, "the operator's list", parse(c.operator.Call("GET "+root, "")).Get("data.0.url").Str, receiver.URL("/"))
+		testwant.Equal(t, "rows in a colleague's log", len(colleague.awaitLog(id, 1)), 1)
+		testwant.Equal(t, "the operator's list", parse(c.operator.Call("GET "+root, "")).Get("data.0.url").Str, receiver.URL("/"))
 		for _, one := range callsOn(id) {
 			colleague.Call(one.route, one.body).Want(http.StatusOK)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -68,7 +69,7 @@ func TestDataHasExactlyTheFieldsAndRangesOfItsType(t *testing.T) {
 		for _, kind := range types {
 			want := func(status int, data string) {
 				t.Helper()
-				equal(t, kind.name+" "+data, c.tryPublish(kind.name, data).Status, status)
+				testwant.Equal(t, kind.name+" "+data, c.tryPublish(kind.name, data).Status, status)
 			}
 			for path, v := range kind.fields {
 				for value := range strings.FieldsSeq(v.good) {
@@ -96,19 +97,19 @@ func TestTheBodyIsTheEnvelopeAndAtMost16384Bytes(t *testing.T) {
 		body := string(receiver.Next().Body)
 		created := gjson.Get(body, "created").Raw
 		between(t, created, began, s.Now())
-		equal(t, "the body", body, `{"id":"`+event.ID+`","object":"webhook_event","type":"stream.closed","created":`+created+`,"data":`+closedData+`}`)
+		testwant.Equal(t, "the body", body, `{"id":"`+event.ID+`","object":"webhook_event","type":"stream.closed","created":`+created+`,"data":`+closedData+`}`)
 
 		padded := func(size int) string {
 			return strings.Replace(closedData, "s1", "s1"+strings.Repeat("a", size-len(body)), 1)
 		}
 		c.tryPublish("stream.closed", padded(16_385)).Refused(http.StatusRequestEntityTooLarge, wire.PayloadTooLarge)
 		c.operator.Publish("stream.closed", padded(16_384))
-		equal(t, "the largest body", len(receiver.Next().Body), 16_384)
+		testwant.Equal(t, "the largest body", len(receiver.Next().Body), 16_384)
 
 		c.operator.Publish("stream.closed", closedData, `"at":"2026-01-01T00:00:00.9Z"`, `"profileId":"p"`)
 		late := gjson.ParseBytes(receiver.Next().Body)
 		hasFields(t, late, "created data id object type")
-		equal(t, "created", late.Get("created").Raw, "1767225600")
+		testwant.Equal(t, "created", late.Get("created").Raw, "1767225600")
 		c.operator.Call("POST /v1/events", `{"id":"evt_1","type":"stream.closed","data":`+closedData+`}`).Refused(http.StatusBadRequest, wire.InvalidRequest, "UUID")
 	})
 }
@@ -116,8 +117,8 @@ func TestTheBodyIsTheEnvelopeAndAtMost16384Bytes(t *testing.T) {
 func TestAnEndpointGetsOnlyTheTypesThatItNames(t *testing.T) {
 	each(t, func(t *testing.T, s *testserver.Server, c customer) {
 		c.Call("POST "+root, fmt.Sprintf(`{"url":%q,"events":["decision.refused"]}`, s.Receiver().URL("/"))).Want(http.StatusCreated)
-		equal(t, "takers of a refusal", c.operator.Publish("decision.refused", refusedData).EndpointCount, 1)
-		equal(t, "takers of a close", c.closeStream().EndpointCount, 0)
+		testwant.Equal(t, "takers of a refusal", c.operator.Publish("decision.refused", refusedData).EndpointCount, 1)
+		testwant.Equal(t, "takers of a close", c.closeStream().EndpointCount, 0)
 	})
 }
 
@@ -126,7 +127,7 @@ func TestRefusalsAndClosesAreCappedAtTenThousandUntilTheyExpire(t *testing.T) {
 		c.operator.Publish("decision.refused", refusedData)
 		c.operator.Publish("decision.completed", completedData)
 		s.Advance(day)
-		publishMany(c.operator, 9998, "stream.closed", closedData)
+		c.operator.PublishMany(9998, "stream.closed", closedData)
 		receiver := s.Receiver()
 		c.create(receiver.URL("/"))
 		batch := func() string {
@@ -135,14 +136,14 @@ func TestRefusalsAndClosesAreCappedAtTenThousandUntilTheyExpire(t *testing.T) {
 				closedData, refusedData, completedData)).Want(http.StatusAccepted)).Get("data.#.[dropped,endpointCount]").Raw
 		}
 		const oneFits = `[[null,1],["event_cap",0],[null,1]]`
-		equal(t, "the 10,000th and the next", batch(), oneFits)
+		testwant.Equal(t, "the 10,000th and the next", batch(), oneFits)
 		s.Restart()
-		equal(t, "at the cap", batch(), `[["event_cap",0],["event_cap",0],[null,1]]`)
-		equal(t, "another workspace's drop", newCustomer(t, s, "other").closeStream().Dropped, nil)
+		testwant.Equal(t, "at the cap", batch(), `[["event_cap",0],["event_cap",0],[null,1]]`)
+		testwant.Equal(t, "another workspace's drop", newCustomer(t, s, "other").closeStream().Dropped, nil)
 		awaitRows(t, s, "deliveries", 0)
 		s.Advance(6 * day)
-		equal(t, "once the first has expired", batch(), oneFits)
+		testwant.Equal(t, "once the first has expired", batch(), oneFits)
 		awaitRows(t, s, "deliveries", 0)
-		equal(t, "requests", receiver.Count(), 5)
+		testwant.Equal(t, "requests", receiver.Count(), 5)
 	})
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testneed"
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/signature"
 )
 
@@ -56,17 +57,17 @@ func TestTheDecisionsExampleNeverWaitsForHookline(t *testing.T) {
 	relay.Cut()
 	const question = `{"question":"is it raining"}`
 	first := user.With("Idempotency-Key", "k").Call("POST /decisions", question).Want(http.StatusOK)
-	equal(t, "the replayed answer", string(user.With("Idempotency-Key", "k").Call("POST /decisions", question).Body), string(first.Body))
+	testwant.Equal(t, "the replayed answer", string(user.With("Idempotency-Key", "k").Call("POST /decisions", question).Body), string(first.Body))
 	user.Call("POST /decisions", `{}`).Want(http.StatusBadRequest)
 	user.With("Playground", "true").Call("POST /decisions", question).Want(http.StatusOK)
 	user.With("Playground", "true").Call("POST /decisions", `{}`).Want(http.StatusBadRequest)
 	app.exec(`ALTER TABLE usage ADD CHECK (tokens <> 1)`)
 	user.Call("POST /decisions", `{"question":"unrecorded"}`).Want(http.StatusServiceUnavailable)
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, user.URL()+"/stream", nil)
-	must(t, err)
+	testwant.NoError(t, err)
 	request.Header.Set("Workspace", "acme")
 	stream, err := http.DefaultClient.Do(request)
-	must(t, err)
+	testwant.NoError(t, err)
 	defer stream.Body.Close()
 
 	relay.Restore()
@@ -79,7 +80,7 @@ func TestTheDecisionsExampleNeverWaitsForHookline(t *testing.T) {
 		got = append(got, gjson.GetBytes(r.Body, "[type,data.status,data.usage_units.input_tokens,data.reason]").Raw)
 	}
 	slices.Sort(got)
-	equal(t, "the events", strings.Join(got, " "),
+	testwant.Equal(t, "the events", strings.Join(got, " "),
 		`["decision.completed",200,3] ["decision.refused",400,0] ["decision.refused",503,0] ["stream.closed","shutdown"]`)
 }
 
@@ -112,7 +113,7 @@ func tryReceiver(t *testing.T, command []string, operator testserver.Caller, nam
 	receiver := launch(t, command, env...)
 	id := operator.Endpoint(addressOf(receiver), fmt.Sprintf(`"secret":%q`, secret)).Endpoint.ID
 	event := operator.Publish("stream.closed", strings.Replace(closedData, "s1", "é", 1))
-	equal(t, name, operator.Attempts(id, 1)[0].Outcome, "delivered")
+	testwant.Equal(t, name, operator.Attempts(id, 1)[0].Outcome, "delivered")
 	receiver.Await("stored " + event.ID)
 
 	receiver.Kill()
@@ -122,13 +123,13 @@ func tryReceiver(t *testing.T, command []string, operator testserver.Caller, nam
 		operator.Call("POST /v1/webhooks/"+id+"/rotate-secret", "").Want(http.StatusOK)
 	}
 	operator.Call("POST /v1/webhooks/"+id+"/replay", `{"eventIds":["`+event.ID+`"]}`).Want(http.StatusAccepted)
-	equal(t, name+", repeated", operator.Attempts(id, 2)[0].Outcome, "delivered")
+	testwant.Equal(t, name+", repeated", operator.Attempts(id, 2)[0].Outcome, "delivered")
 	receiver.Await("skipped " + event.ID)
 
 	sender := testserver.NewCaller(t, addressOf(receiver), "").With("Connection", "close")
 	signed := func(secret, body string, age time.Duration) testserver.Caller {
 		signer, err := signature.NewSigner(scheme, secret)
-		must(t, err)
+		testwant.NoError(t, err)
 		at := time.Now().Add(-age).Unix()
 		return sender.With("Webhook-Id", "e2").With("Webhook-Timestamp", fmt.Sprint(at)).With("Webhook-Signature", signer.Sign("e2", at, []byte(body)))
 	}
@@ -145,14 +146,14 @@ func tryReceiver(t *testing.T, command []string, operator testserver.Caller, nam
 
 	// The body is never sent, so the refusal cannot have waited for it.
 	conn, err := net.DialTimeout("tcp", strings.TrimPrefix(addressOf(receiver), "http://"), testnet.Patience)
-	must(t, err)
+	testwant.NoError(t, err)
 	defer conn.Close()
-	must(t, conn.SetDeadline(time.Now().Add(testnet.Patience)))
+	testwant.NoError(t, conn.SetDeadline(time.Now().Add(testnet.Patience)))
 	fmt.Fprintf(conn, "POST / HTTP/1.1\r\nHost: h\r\nConnection: close\r\nContent-Length: %d\r\nWebhook-Id: e3\r\nWebhook-Timestamp: %d\r\nWebhook-Signature: %s\r\n\r\n",
 		maxBytes+1, time.Now().Unix(), map[string]string{
 			"standard": "v1," + strings.Repeat("A", 43) + "=", "timestamped-hex": fmt.Sprintf("t=%d,v1=%064d", time.Now().Unix(), 0),
 		}[name])
 	line, err := bufio.NewReader(conn).ReadString('\n')
-	must(t, err)
+	testwant.NoError(t, err)
 	matches(t, line, " 413 ")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -33,7 +34,7 @@ func TestEveryKindOfRecordIsHiddenAtItsTimeAndThenRemoved(t *testing.T) {
 		replay := parse(acme.Call("POST "+endpoint+"/replay", `{"eventIds":["e1"]}`).Want(http.StatusAccepted)).Get("replay.id").Str
 		awaitRows(t, s, "attempts", 2)
 		s.Call("POST /v1/workspaces/acme/portal-links", `{"expiresIn":"1h"}`).Want(http.StatusOK)
-		key := s.Key(newKey(s, "acme", `{}`))
+		key := s.Key(s.NewKey("acme", `{}`).Secret)
 
 		began := s.Now()
 		at := func(age time.Duration) { s.Advance(age - s.Now().Sub(began)) }
@@ -47,9 +48,9 @@ func TestEveryKindOfRecordIsHiddenAtItsTimeAndThenRemoved(t *testing.T) {
 		awaitRows(t, s, "keys", 1)
 
 		at(day + justBefore)
-		equal(t, "replayed within a day", replayed(), "true")
+		testwant.Equal(t, "replayed within a day", replayed(), "true")
 		at(day)
-		equal(t, "replayed after it", replayed(), "")
+		testwant.Equal(t, "replayed after it", replayed(), "")
 
 		at(7*day + justBefore)
 		awaitRows(t, s, "answers", 0)
@@ -62,18 +63,18 @@ func TestEveryKindOfRecordIsHiddenAtItsTimeAndThenRemoved(t *testing.T) {
 			held + "/deliveries?status=waiting": 1}
 		at(30*day + justBefore)
 		for path, n := range lists {
-			equal(t, path, listed(key, path), n)
+			testwant.Equal(t, path, listed(key, path), n)
 		}
 		at(30 * day)
 		for path := range lists {
-			equal(t, path+" after retention", listed(key, path), 0)
+			testwant.Equal(t, path+" after retention", listed(key, path), 0)
 		}
 		key.Call("GET /v1/events/e1", "").Want(http.StatusNotFound)
 		key.Call("GET /v1/events/e1/deliveries", "").Want(http.StatusNotFound)
 		awaitRows(t, s, "events", 0)
 		awaitRows(t, s, "deliveries", 0)
 		awaitRows(t, s, "attempts", 1)
-		equal(t, "the held delivery", parse(key.Call("GET "+held+"/attempts", "")).Get("data.0.outcome").Str, "expired")
+		testwant.Equal(t, "the held delivery", parse(key.Call("GET "+held+"/attempts", "")).Get("data.0.outcome").Str, "expired")
 
 		at(61 * day)
 		awaitRows(t, s, "attempts", 0)
@@ -83,7 +84,7 @@ func TestEveryKindOfRecordIsHiddenAtItsTimeAndThenRemoved(t *testing.T) {
 		} else {
 			awaitRows(t, s, fmt.Sprintf("news WHERE seq < %d", s.Now().Add(-day/2).UnixMicro()), 0)
 		}
-		equal(t, "the id is still taken", acme.Publish("a.b", "2", `"id":"e1"`).Duplicate, false)
+		testwant.Equal(t, "the id is still taken", acme.Publish("a.b", "2", `"id":"e1"`).Duplicate, false)
 	})
 }
 
@@ -112,16 +113,16 @@ func TestEachWorkspaceKeepsItsOwnRetentionAndALowerOneAppliesToWhatIsStored(t *t
 		left(3) // the walk for seven days has passed over these
 
 		s.Call("PUT /v1/policies/own", `{"extends":"week"}`).Want(http.StatusOK)
-		equal(t, "events under the edited policy", listed(edited, "/v1/events"), 0)
+		testwant.Equal(t, "events under the edited policy", listed(edited, "/v1/events"), 0)
 		left(2)
 		c.closeStream()
 		left(3)
 		s.Advance(7 * day)
 		left(2)
 		s.Workspace("moved", `{"policy":"week"}`)
-		equal(t, "events of the moved workspace", listed(moved, "/v1/events"), 0)
+		testwant.Equal(t, "events of the moved workspace", listed(moved, "/v1/events"), 0)
 		left(1)
-		equal(t, "events of the other", listed(kept, "/v1/events"), 1)
+		testwant.Equal(t, "events of the other", listed(kept, "/v1/events"), 1)
 	})
 }
 
@@ -142,7 +143,7 @@ func TestUnderSteadyLoadTheDataStopsGrowing(t *testing.T) {
 		sizes := []int{size()}
 		for days := 1; days <= 9; days++ {
 			s.Advance(day + time.Minute)
-			publishMany(acme, daily, "a.b", `"`+strings.Repeat("a", 1500)+`"`)
+			acme.PublishMany(daily, "a.b", `"`+strings.Repeat("a", 1500)+`"`)
 			awaitRows(t, s, "deliveries", 0)
 			awaitRows(t, s, published, daily*min(days, 2))
 			awaitRows(t, s, "attempts", daily*min(days, 2))
@@ -160,7 +161,7 @@ func TestASQLiteFileShrinksOnceABurstHasExpired(t *testing.T) {
 	s := testserver.Start(t, "")
 	acme := s.Workspace("acme", `{}`)
 	for range 4 {
-		publishMany(acme, 12, "a.b", `"`+strings.Repeat("a", 1_000_000)+`"`)
+		acme.PublishMany(12, "a.b", `"`+strings.Repeat("a", 1_000_000)+`"`)
 	}
 	s.Advance(30 * day)
 	testserver.Eventually(t, "a smaller file", func() bool {
@@ -175,7 +176,7 @@ func TestExpiryReadsAlmostNoneOfTheRowsThatHaveNotExpired(t *testing.T) {
 	acme := s.Workspace("acme", `{}`)
 	acme.Publish("a.b", "1")
 	s.Advance(29 * day)
-	publishMany(acme, 20_000, "a.b", "1")
+	acme.PublishMany(20_000, "a.b", "1")
 	db := connect(t, s.Settings.Database)
 	rowsRead := func() int {
 		s.Stop() // a session reports its counts as it ends
@@ -194,7 +195,7 @@ func TestExpiryReadsAlmostNoneOfTheRowsThatHaveNotExpired(t *testing.T) {
 	if read := rowsRead() - before; read < 1 || read > 100 {
 		t.Errorf("%d rows were read to remove one", read)
 	}
-	equal(t, "events left", ask[int](db, `SELECT count(*) FROM events`), 20_000)
+	testwant.Equal(t, "events left", ask[int](db, `SELECT count(*) FROM events`), 20_000)
 }
 
 // BenchmarkExpiry removes b.N events of 300 bytes that have publishers' ids. Use -benchtime 100000x.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookline-dev/hookline/internal/testnet"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -46,13 +47,9 @@ type customer struct {
 func newCustomer(t *testing.T, s *testserver.Server, id string) customer {
 	t.Helper()
 	c := customer{t: t, id: id, operator: s.Workspace(id, `{"policy":"system-zero"}`)}
-	c.key = newKey(s, id, `{}`)
+	c.key = s.NewKey(id, `{}`).Secret
 	c.Caller = s.Key(c.key)
 	return c
-}
-
-func newKey(s *testserver.Server, workspace, fields string) string {
-	return parse(s.Call("POST /v1/workspaces/"+workspace+"/keys", fields).Want(http.StatusOK)).Get("secret").Str
 }
 
 func parse(a testserver.Answer) gjson.Result { return gjson.ParseBytes(a.Body) }
@@ -82,22 +79,6 @@ func (c customer) awaitLog(id string, n int) []gjson.Result {
 	return c.log(id)
 }
 
-// publishMany publishes n equal events in batches, and gives the last batch's receipts.
-func publishMany(operator testserver.Caller, n int, eventType, data string) (receipts []wire.Receipt) {
-	for ; n > 0; n -= wire.MaxBatchEvents {
-		events := slices.Repeat([]string{fmt.Sprintf(`{"type":%q,"data":%s}`, eventType, data)}, min(n, wire.MaxBatchEvents))
-		receipts = testserver.Read[wire.Receipts](operator.Call("POST /v1/events/batch", `{"events":[`+strings.Join(events, ",")+`]}`)).Data
-	}
-	return receipts
-}
-
-func equal[T comparable](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func matches(t *testing.T, text, pattern string) {
 	t.Helper()
 	if !regexp.MustCompile(pattern).MatchString(text) {
@@ -105,17 +86,10 @@ func matches(t *testing.T, text, pattern string) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // hasFields wants exactly these names, given in alphabetical order.
 func hasFields(t *testing.T, object gjson.Result, names string) {
 	t.Helper()
-	equal(t, "the fields of "+object.Raw, strings.Join(slices.Sorted(maps.Keys(object.Map())), " "), names)
+	testwant.Equal(t, "the fields of "+object.Raw, strings.Join(slices.Sorted(maps.Keys(object.Map())), " "), names)
 }
 
 // between wants a time in Unix seconds.

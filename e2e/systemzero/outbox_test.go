@@ -13,6 +13,7 @@ import (
 	"github.com/hookline-dev/hookline/internal/testbinary"
 	"github.com/hookline-dev/hookline/internal/testdb"
 	"github.com/hookline-dev/hookline/internal/testserver"
+	"github.com/hookline-dev/hookline/internal/testwant"
 	"github.com/hookline-dev/hookline/wire"
 )
 
@@ -68,7 +69,7 @@ func feed(c testserver.Caller, field string) (values []string) {
 func wantCountTo(t *testing.T, c testserver.Caller, n int) {
 	t.Helper()
 	values := feed(c, "data")
-	equal(t, "events", len(values), n)
+	testwant.Equal(t, "events", len(values), n)
 	for i, value := range values {
 		if value != fmt.Sprint(i+1) {
 			t.Fatalf("event %d has the data %s", i+1, value)
@@ -92,15 +93,15 @@ func TestARowBecomesAnEventWithItsIDAndItsBytes(t *testing.T) {
 		acme.Endpoint(receiver.URL("/"))
 		app.exec(`INSERT INTO hookline_outbox (id, workspace, type, data, profile_id, ordering_key, at)
 			VALUES ('one', 'acme', 'order.paid', $1::text::json, 'p1', 'k', '2026-05-01 14:30:00.123456+02')`, " \n"+data+"\r\n")
-		equal(t, "the body", string(receiver.Next().Body),
+		testwant.Equal(t, "the body", string(receiver.Next().Body),
 			`{"id":"one","type":"order.paid","at":"2026-05-01T12:30:00.123Z","profileId":"p1","data":`+data+`}`)
-		equal(t, "events with the ordering key", stored(t, s, `SELECT count(*) FROM events WHERE ordering_key = 'k'`), 1)
+		testwant.Equal(t, "events with the ordering key", stored(t, s, `SELECT count(*) FROM events WHERE ordering_key = 'k'`), 1)
 
 		newCustomer(t, s, "zero").create(receiver.URL("/"))
 		id := ask[string](app.session, `INSERT INTO hookline_outbox (workspace, type, data) VALUES ('zero', 'stream.closed', $1) RETURNING id`, closedData)
-		equal(t, "the default id", gjson.GetBytes(receiver.Next().Body, "id").Str, id)
+		testwant.Equal(t, "the default id", gjson.GetBytes(receiver.Next().Body, "id").Str, id)
 		app.awaitDrained()
-		equal(t, "rows left", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), 0)
+		testwant.Equal(t, "rows left", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), 0)
 	})
 }
 
@@ -116,7 +117,7 @@ func TestARollbackSendsNothingAndALateCommitIsNotSkipped(t *testing.T) {
 		undone.exec("ROLLBACK")
 		late.exec("COMMIT")
 		app.awaitDrained()
-		equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[prompt late]")
+		testwant.Equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[prompt late]")
 	})
 }
 
@@ -167,8 +168,8 @@ func TestBadRowsAreSetAsideWithTheirReasonsAndHoldUpNoOther(t *testing.T) {
 			}
 			bad += min(len(want), 1)
 		}
-		equal(t, "events", len(feed(acme, "id")), 2*len(changes)-bad) // the repeat of taken is the first event
-		equal(t, "the status", *testserver.Read[wire.Status](s.Call("GET /v1/status", "")).Outbox, wire.OutboxStatus{SetAside: bad})
+		testwant.Equal(t, "events", len(feed(acme, "id")), 2*len(changes)-bad) // the repeat of taken is the first event
+		testwant.Equal(t, "the status", *testserver.Read[wire.Status](s.Call("GET /v1/status", "")).Outbox, wire.OutboxStatus{SetAside: bad})
 	})
 }
 
@@ -192,10 +193,10 @@ func TestTheOutboxCommandsShowAndRetryRowsWithOrWithoutAServer(t *testing.T) {
 	s.Run("outbox", "retry", "four").Want(1, `"four"`)
 	s.Run("outbox", "retry", "two").Want(0, "1 row")
 	app.awaitDrained()
-	equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[two]")
+	testwant.Equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[two]")
 	for range 2 {
 		answer := s.With("Idempotency-Key", "k").Call("POST /v1/outbox/retry", `{"ids":["one"]}`)
-		equal(t, "retried", testserver.Read[wire.OutboxRetried](answer).Retried, 1)
+		testwant.Equal(t, "retried", testserver.Read[wire.OutboxRetried](answer).Retried, 1)
 	}
 	s.Key(testserver.PublishKey).Call("GET /v1/outbox", "").Refused(http.StatusForbidden, wire.Forbidden)
 	app.awaitDrained()
@@ -204,11 +205,11 @@ func TestTheOutboxCommandsShowAndRetryRowsWithOrWithoutAServer(t *testing.T) {
 	testbinary.Run(t, "outbox", "retry", "--outbox", url).Want(0, "1 row")
 	app.exec(`UPDATE hookline_outbox SET at = now() - interval '1 hour'`)
 	status := gjson.Parse(testbinary.Run(t, "outbox", "status", "--json", "--outbox", url).Want(0).Out)
-	equal(t, "waiting", status.Get("waiting").Int(), 1)
-	equal(t, "hours behind", status.Get("lagSeconds").Int()/3600, 1)
+	testwant.Equal(t, "waiting", status.Get("waiting").Int(), 1)
+	testwant.Equal(t, "hours behind", status.Get("lagSeconds").Int()/3600, 1)
 
 	refused := s.Launch("serve", "--outbox", "postgres://u:hunter2@[").Wait().Want(1, "--outbox is not a PostgreSQL URL")
-	equal(t, "the password is shown", strings.Contains(refused.Err, "hunter2"), false)
+	testwant.Equal(t, "the password is shown", strings.Contains(refused.Err, "hunter2"), false)
 	s.Flags = nil
 	s.Start()
 	s.Run("outbox", "status").Want(1, "drains no outbox")
@@ -233,7 +234,7 @@ func TestTheServerStartsAndServesWhileTheApplicationsDatabaseIsAway(t *testing.T
 		relay.Restore()
 		testserver.Eventually(t, "the recovery", func() bool { return strings.Count(s.Log(), "draining again") == outage })
 	}
-	equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[call1 row1 call2 row2]")
+	testwant.Equal(t, "the events", fmt.Sprint(feed(acme, "id")), "[call1 row1 call2 row2]")
 }
 
 func TestANodeKilledBetweenPublishingAndDeletingMakesNoSecondEvent(t *testing.T) {
@@ -254,12 +255,12 @@ func TestANodeKilledBetweenPublishingAndDeletingMakesNoSecondEvent(t *testing.T)
 		})
 		wantCountTo(t, acme, wire.MaxBatchEvents)
 		s.Kill()
-		equal(t, "rows left", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), rows)
+		testwant.Equal(t, "rows left", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), rows)
 		holder.exec(`ROLLBACK`)
 		s.Start()
 		app.awaitDrained()
 		wantCountTo(t, acme, rows)
-		equal(t, "rows set aside", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), 0)
+		testwant.Equal(t, "rows set aside", ask[int](app.session, `SELECT count(*) FROM hookline_outbox`), 0)
 	})
 }
 
@@ -274,8 +275,8 @@ func TestThreeNodesDrainInOrderThroughPgBouncer(t *testing.T) {
 	app.insert("", "0")
 	app.awaitDrained()
 	wantCountTo(t, acme, 3500)
-	equal(t, "rows set aside", len(testserver.Read[wire.OutboxReport](s.Call("GET /v1/outbox", "")).Rows), 1)
-	equal(t, "a node failed", strings.Contains(s.Log(), "not draining"), false)
+	testwant.Equal(t, "rows set aside", len(testserver.Read[wire.OutboxReport](s.Call("GET /v1/outbox", "")).Rows), 1)
+	testwant.Equal(t, "a node failed", strings.Contains(s.Log(), "not draining"), false)
 }
 
 func (s session) fillWithDecisions(n int) {

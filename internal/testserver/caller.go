@@ -2,7 +2,6 @@ package testserver
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -130,49 +129,4 @@ func decode[T any](a Answer) (value T) {
 		a.t.Fatalf("%s: %v in %.600s", a.route, err, a.Body)
 	}
 	return value
-}
-
-// Workspace creates or changes a workspace, and gives a caller within it.
-func (c Caller) Workspace(id, fields string) Caller {
-	c.t.Helper()
-	c.Call("PUT /v1/workspaces/"+id, fields).Want(http.StatusOK)
-	return c.In(id)
-}
-
-// Endpoint creates an endpoint. more is further members of its JSON, such as `"events": ["a"]`.
-func (c Caller) Endpoint(url string, more ...string) wire.EndpointWithSecret {
-	c.t.Helper()
-	return Read[wire.EndpointWithSecret](c.Call("POST /v1/webhooks", object(fmt.Sprintf(`"url":%q`, url), more)))
-}
-
-// Publish publishes an event. more is further members of its JSON, such as `"id": "a"`.
-func (c Caller) Publish(eventType, data string, more ...string) wire.Receipt {
-	c.t.Helper()
-	return Read[wire.Receipt](c.Call("POST /v1/events", object(fmt.Sprintf(`"type":%q,"data":%s`, eventType, data), more)))
-}
-
-func object(first string, more []string) string {
-	return "{" + strings.Join(append([]string{first}, more...), ",") + "}"
-}
-
-// Attempts waits until an endpoint's log has at least n lines, and gives its first page, newest first.
-func (c Caller) Attempts(endpointID string, n int) (attempts []wire.Attempt) {
-	c.t.Helper()
-	Eventually(c.t, fmt.Sprintf("%d attempts of %s", n, endpointID), func() bool {
-		attempts = Read[wire.List[wire.Attempt]](c.Call("GET /v1/webhooks/"+endpointID+"/attempts", "")).Data
-		return len(attempts) >= n
-	})
-	return attempts
-}
-
-// Eventually polls for a state that nothing signals, such as a commit seen through the API.
-func Eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(time.Minute)
-	for pause := time.Millisecond; !holds(); pause = min(2*pause, 100*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(pause)
-	}
 }

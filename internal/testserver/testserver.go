@@ -70,6 +70,15 @@ func (s *Server) Node(options ...Option) *Server {
 	return (&Server{Settings: s.Settings, CA: s.CA, DNS: s.DNS, ahead: s.ahead, log: s.log}).first(s.t, options)
 }
 
+// Pair starts two nodes on one PostgreSQL, and waits until each sends for half of the endpoints.
+func Pair(t testing.TB, databaseURL string) (a, b *Server) {
+	t.Helper()
+	a = Start(t, databaseURL)
+	b = a.Node()
+	a.AwaitShares(32, 32)
+	return a, b
+}
+
 func (s *Server) first(t testing.TB, options []Option) *Server {
 	t.Helper()
 	s.Caller, s.Settings.Listen = NewCaller(t, "", AdminKey), "127.0.0.1:0"

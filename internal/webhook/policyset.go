@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/hookline-dev/hookline/internal/strictjson"
 	"github.com/hookline-dev/hookline/wire"
@@ -31,9 +31,11 @@ var builtIn = sync.OnceValue(func() map[string]wire.Policy {
 	documents := map[string]wire.Policy{}
 	for _, name := range []string{StandardPolicy, SystemZeroPolicy} {
 		var document wire.Policy
+		var fields map[string]any
 		text, readErr := builtInFiles.ReadFile("policies/" + name + ".yaml")
-		text, yamlErr := yaml.YAMLToJSON(text)
-		if err := errors.Join(readErr, yamlErr, json.Unmarshal(text, &document)); err != nil {
+		yamlErr := yaml.Unmarshal(text, &fields)
+		text, jsonErr := json.Marshal(fields)
+		if err := errors.Join(readErr, yamlErr, jsonErr, json.Unmarshal(text, &document)); err != nil {
 			panic(fmt.Errorf("built-in policy %s: %w", name, err))
 		}
 		documents[name] = document
