@@ -51,8 +51,10 @@ trap 'exit 130' HUP INT TERM
 
 if has_compiler; then
 	export CGO_ENABLED=1
-	race=-race
-	set -- "$race" "$@"
+	# SQLite's own code is translated C that shares nothing, and would run many times slower under the detector.
+	export GOFLAGS="$("$GO" env GOFLAGS) -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false"
+	# Or every process that a test runs would sleep for a second before it exits.
+	export GORACE="atexit_sleep_ms=0 ${GORACE:-}"
 else
 	echo "The race detector needs a C compiler" >>"$HOOKLINE_TEST_SKIPS"
 fi
@@ -60,11 +62,11 @@ fi
 # One build for all the tests that run the binary. It has their flags, so it shares their compiled packages.
 HOOKLINE_TEST_BINARY=$PWD/.tools/test/hookline$("$GO" env GOEXE)
 export HOOKLINE_TEST_BINARY
-"$GO" build ${race:+"$race"} -o "$HOOKLINE_TEST_BINARY" ./cmd/hookline
+"$GO" build -o "$HOOKLINE_TEST_BINARY" ./cmd/hookline
 
 # No cached results: the end-to-end tests build the binary, which go test does not see as an input.
 # shellcheck disable=SC2016 # expanded by the inner shell
-each_module='status=0; for module in $MODULES; do "$GO" test -C "$module" -count=1 "$@" ./... || status=1; done; exit $status'
+each_module='status=0; for module in $MODULES; do "$GO" test -C "$module" -count=1 -vet=off -parallel 4 "$@" ./... || status=1; done; exit $status'
 status=0
 "$GO" run ./internal/testpg/withpg sh -c "$each_module" test "$@" || status=1
 

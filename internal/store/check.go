@@ -132,13 +132,18 @@ func (c *checker) checkWorkspaces(r Reader) error {
 }
 
 func (c *checker) checkRecords(r Reader) error {
+	var unreadable error
+	count := 0
 	err := r.each(func(row row) {
 		c.progress("checking kept answers", 0, 0)
 		name := rowName("answers", tick(row))
 		if _, err := r.store.ring.Open(row.raw(), name); err != nil {
-			c.found("%v", err)
+			unreadable, count = err, count+1
 		}
 	}, `SELECT seq, sealed FROM answers`)
+	if count > 0 { // in one line, so that they crowd out no other finding
+		c.found("kept answers that do not open: %d, such as: %v", count, unreadable)
+	}
 	for _, table := range []string{"settings", "members", "keys", "health", "jobs", "mail"} {
 		err = cmp.Or(err, r.each(func(row row) {
 			if !jsontext.Value(row.raw()).IsValid() {
