@@ -37,13 +37,17 @@ func (s *Service) TriedAttempts(ctx context.Context, c *Call, id string, limit i
 	return page.Data, err
 }
 
+// log finds an endpoint that the caller may see, and the tick at which its log starts.
+func (c *Call) log(r store.Reader, id string) (e *webhook.Endpoint, start webhook.Tick, err error) {
+	if e, err = c.endpoint(id); err == nil {
+		start, err = r.LogStart(c.Within.Policy, e.Key)
+	}
+	return e, start, err
+}
+
 func (s *Service) attempts(ctx context.Context, c *Call, id string, q wire.AttemptQuery, keep func(*webhook.Attempt) bool) (out wire.List[wire.Attempt], err error) {
 	r := s.Store.Read(ctx)
-	e, err := c.endpoint(id)
-	if err != nil {
-		return out, err
-	}
-	start, err := r.LogStart(c.Within.Policy, e.Key)
+	e, start, err := c.log(r, id)
 	if err != nil {
 		return out, err
 	}

@@ -22,11 +22,7 @@ type Exchange struct {
 // Exchange gives one attempt of an endpoint's log.
 func (s *Service) Exchange(ctx context.Context, c *Call, id, attemptID string) (out Exchange, err error) {
 	r := s.Store.Read(ctx)
-	e, err := c.endpoint(id)
-	if err != nil {
-		return out, err
-	}
-	start, err := r.LogStart(c.Within.Policy, e.Key)
+	e, start, err := c.log(r, id)
 	if err != nil {
 		return out, err
 	}
