@@ -7,12 +7,13 @@ package chaos
 import (
 	"flag"
 	"fmt"
-	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"slices"
 	"sync"
 	"testing"
 	"text/tabwriter"
+
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 var rounds = flag.Int("rounds", 0, "how often each fault strikes alone under a heavier load; 0 is the short version")

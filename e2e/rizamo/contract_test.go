@@ -2,11 +2,12 @@ package rizamo
 
 import (
 	"fmt"
-	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 // contract lists what the API promises, each with the tests that show it.

@@ -1,13 +1,14 @@
 package systemzero
 
 import (
-	"github.com/hookline-dev/hookline/internal/testwant"
 	"os"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/hookline-dev/hookline/internal/testwant"
 )
 
 // contract lists the rules of docs/system-zero.md with the tests that hold them. A test outside this folder has its

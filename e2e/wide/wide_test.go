@@ -76,7 +76,7 @@ func (w *world) command(line string) string {
 	var out, log strings.Builder
 	line, input, _ := strings.Cut(line, " < ")
 	args := append(strings.Fields(line), "--server", w.URL(), "--key", testserver.AdminKey)
-	if cli.Run(ctx, args, &cli.Streams{In: strings.NewReader(input), Out: &out, Err: &log}) != 0 && ctx.Err() != context.Canceled { //nolint:errorlint // never wrapped
+	if cli.Run(ctx, args, &cli.Streams{In: strings.NewReader(input), Out: &out, Err: &log}) != 0 && ctx.Err() != context.Canceled {
 		w.t.Fatalf("hookline %s: %s", line, &log)
 	}
 	return out.String() + log.String()

@@ -33,7 +33,7 @@ func (known schemas) of(t reflect.Type) *schema {
 	if t.Kind() == reflect.Pointer {
 		return known.of(t.Elem())
 	}
-	if raw, ok := reflect.Zero(t).Interface().(interface{ shape() reflect.Type }); ok {
+	if raw, ok := reflect.TypeAssert[interface{ shape() reflect.Type }](reflect.Zero(t)); ok {
 		return known.of(raw.shape())
 	}
 	switch {
