@@ -17,8 +17,8 @@ import (
 // A Help() string method gives it a longer text, and an example tag (lines parted by \n) its examples in --help and in docs/commands.md.
 // A command that embeds Connection, or whose parent does, may also ask for a *remote.
 type root struct {
-	Serve serveCommand `cmd:"" group:"Run" help:"Run the service." example:"hookline serve" example:"hookline serve --database postgres://hookline@db/hookline --admin-key $ADMIN --secret-key $SECRET"`
-	Dev   devCommand   `cmd:"" group:"Run" help:"Run the service on a laptop, with a demo workspace and a receiver." example:"hookline dev" example:"hookline dev --once"`
+	Serve serveCommand `cmd:"" group:"Run" help:"Run the service." example:"hookline serve\nhookline serve --database postgres://hookline@db/hookline --admin-key $ADMIN --secret-key $SECRET"`
+	Dev   devCommand   `cmd:"" group:"Run" help:"Run the service on a laptop, with a demo workspace and a receiver." example:"hookline dev\nhookline dev --once"`
 
 	Publish publishCommand `cmd:"" group:"Events" help:"Publish one event, or a file of them."`
 	Event   eventCommand   `cmd:"" group:"Events" help:"Read and cancel events."`
