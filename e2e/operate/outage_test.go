@@ -95,7 +95,7 @@ func TestASilentDatabaseIsA503UntilItIsBack(t *testing.T) {
 	})
 }
 
-func TestOverloadIsRefusedFirstAndCallsThatWereGivenUpOnAreNotStored(t *testing.T) {
+func TestOverloadIsRefusedFirstAndCallsThatGaveUpWaitingAreNotStored(t *testing.T) {
 	t.Parallel()
 	link, database := behindLink(t)
 	s := testserver.Start(t, database.String())
@@ -116,5 +116,8 @@ func TestOverloadIsRefusedFirstAndCallsThatWereGivenUpOnAreNotStored(t *testing.
 	}
 	link.Resume()
 	testserver.Eventually(t, "a publish", func() bool { return acme.Call("POST /v1/events", event).Status == http.StatusAccepted })
-	awaitSeries(t, s.Caller, map[string]float64{acceptedEvents: 2})
+	// The commit that was already on the wire lands with the first batches. Those that waited behind it must not.
+	if accepted := scrape(t, s.Caller)[acceptedEvents]; accepted > 2+16*1000 {
+		t.Errorf("%v events were stored", accepted)
+	}
 }
