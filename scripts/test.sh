@@ -49,20 +49,19 @@ export HOOKLINE_TEST_SKIPS
 trap 'rm -f "$HOOKLINE_TEST_SKIPS"' EXIT
 trap 'exit 130' HUP INT TERM
 
-if has_compiler; then
-	export CGO_ENABLED=1
-	# SQLite's own code is translated C that shares nothing, and would run many times slower under the detector.
-	export GOFLAGS="$("$GO" env GOFLAGS) -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false"
-	# Or every process that a test runs would sleep for a second before it exits.
-	export GORACE="atexit_sleep_ms=0 ${GORACE:-}"
-else
-	echo "The race detector needs a C compiler" >>"$HOOKLINE_TEST_SKIPS"
-fi
-
-# One build for all the tests that run the binary. It has their flags, so it shares their compiled packages.
+# One build for all the tests that run the binary. The detector watches the servers that tests run in process: a dozen
+# instrumented processes would starve each other of their leases.
 HOOKLINE_TEST_BINARY=$PWD/.tools/test/hookline$("$GO" env GOEXE)
 export HOOKLINE_TEST_BINARY
 "$GO" build -o "$HOOKLINE_TEST_BINARY" ./cmd/hookline
+
+if has_compiler; then
+	export CGO_ENABLED=1
+	# SQLite's own code is translated C that shares nothing, and would run many times slower under the detector.
+	set -- -race -gcflags=github.com/ncruces/go-sqlite3-wasm/...=-race=false "$@"
+else
+	echo "The race detector needs a C compiler" >>"$HOOKLINE_TEST_SKIPS"
+fi
 
 # No cached results: the end-to-end tests build the binary, which go test does not see as an input.
 # shellcheck disable=SC2016 # expanded by the inner shell

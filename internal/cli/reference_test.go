@@ -99,7 +99,7 @@ func writeFlags(page *strings.Builder, node *kong.Node, connection bool) {
 		if f.Tag.Negatable != "" {
 			name = "--[no-]" + f.Name
 		}
-		if f.HasDefault {
+		if f.HasDefault && !strings.Contains(help, "default") {
 			help += " The default is `" + f.Default + "`."
 		}
 		if f.Required {

@@ -56,7 +56,7 @@ func (c *cluster) run() {
 	c.d.loops.Go(func() { c.d.every(balanceEvery, func() { _ = c.balance(c.d.ctx) }) }) // the same faults fail a renewal
 	failing := false
 	c.d.every(renewEvery, func() {
-		ctx, cancel := context.WithTimeout(c.d.ctx, leaseTime/4)
+		ctx, cancel := context.WithTimeout(c.d.ctx, leaseTime/2) // time enough to connect anew on a busy machine
 		defer cancel()
 		err := c.renew(ctx)
 		if err != nil && !failing && c.d.ctx.Err() == nil {
