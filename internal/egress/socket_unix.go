@@ -32,6 +32,7 @@ func (s *socket) readArrived(p []byte) (int, error) {
 	return read.n, nil
 }
 
+// FileLimit gives how many files the process may have open.
 func FileLimit() int {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {

@@ -35,7 +35,7 @@ type sqlite struct {
 // The page size and vacuum mode take effect only before the first write, which WAL mode is.
 const writerPragmas = `
 	PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-	PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 67108864`
+	PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 20971520`
 
 var errLocked = errors.New("another hookline is using")
 
