@@ -11,4 +11,5 @@ import (
 // request is then sent again.
 func (s *socket) readArrived([]byte) (int, error) { return 0, os.ErrDeadlineExceeded }
 
+// FileLimit gives how many files the process may have open.
 func FileLimit() int { return math.MaxInt32 }
