@@ -23,8 +23,9 @@ const (
 
 // cluster keeps this node's lease, and its equal share of the shards.
 type cluster struct {
-	d    *Dispatcher
-	term atomic.Pointer[term]
+	d     *Dispatcher
+	term  atomic.Pointer[term]
+	alone atomic.Bool // at the last look, no other node was a member
 }
 
 // term is a lease as this node knows it, on its own monotonic clock.
@@ -72,7 +73,7 @@ func (c *cluster) balance(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseTime/4)
 	defer cancel()
 	nodes, err := c.d.Store.Read(ctx).Nodes()
-	if err != nil || !c.settled() {
+	if c.alone.Store(len(nodes) == 1); err != nil || !c.settled() {
 		return err
 	}
 	held, wanted := c.plan(nodes)

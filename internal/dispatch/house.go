@@ -29,7 +29,16 @@ func (d *Dispatcher) every(interval time.Duration, do func()) {
 }
 
 // followNews learns what other nodes have queued or changed. Readiness and lease renewal report a failure.
-func (d *Dispatcher) followNews() { d.every(newsEvery, func() { _ = d.Store.Sync(d.ctx) }) }
+// A lone node has nobody to hear from, but for one that came and went between two looks.
+func (d *Dispatcher) followNews() {
+	var synced time.Time
+	d.every(newsEvery, func() {
+		if !d.cluster.alone.Load() || time.Since(synced) > time.Second {
+			synced = time.Now()
+			_ = d.Store.Sync(d.ctx)
+		}
+	})
+}
 
 // keepHouse follows jumps of the clock, which timers do not, and lets go of what is idle.
 func (d *Dispatcher) keepHouse() {

@@ -14,6 +14,9 @@ import (
 // A step holds the write lock, so it is bounded in rows, and in bytes by store.StepBytes.
 const expiryStep = 1000
 
+// expiryRest keeps an idle server from asking the database the same questions all the time.
+const expiryRest = 1900 * time.Millisecond
+
 // Expiry removes what is past its time. Reads hide that already, so expiry may lag.
 //
 // For each retention in use it walks the events and the attempts in commit order, from a stored mark up to the rows
@@ -21,13 +24,22 @@ const expiryStep = 1000
 type Expiry struct {
 	Store *store.Store
 
-	vacuumAt time.Time
-	trimAt   webhook.Tick
+	restUntil webhook.Tick
+	vacuumAt  time.Time
+	trimAt    webhook.Tick
 }
 
 // Step takes a step in each table that has expired rows, and reports whether any has more.
 func (x *Expiry) Step(ctx context.Context) (more bool, err error) {
 	r := x.Store.Read(ctx)
+	if r.Now() < x.restUntil {
+		return false, nil
+	}
+	defer func(began webhook.Tick) {
+		if !more && err == nil {
+			x.restUntil = began.Add(expiryRest)
+		}
+	}(r.Now())
 	retentions, err := retentionsInUse(r)
 	if err != nil {
 		return false, err

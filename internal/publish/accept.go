@@ -151,14 +151,6 @@ func (g *group) take(c *call) (err error) {
 	return nil
 }
 
-// Render writes the answer to a publish.
-func Render(receipts []wire.Receipt, batch bool) []byte {
-	if batch {
-		return webhook.Render(wire.Receipts{Data: receipts})
-	}
-	return webhook.Render(&receipts[0])
-}
-
 func (g *group) takeEvent(d draft, at time.Time) (wire.Receipt, error) {
 	if earlier := g.earlier(d); earlier != nil {
 		return wire.Receipt{ID: earlier.ID, Type: earlier.Type, At: wire.Time{Time: earlier.At}, Duplicate: true}, nil
